@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 from tidl_regress.backends import worker
-from tidl_regress.backends.base import Job
 from tidl_regress.backends.sandbox import read_outputs, scratch
 from tidl_regress.catalog import load_catalog
-from tidl_regress.harness.toys import toy_of
+from tidl_regress.catalog.toy import toy_of
+from tidl_regress.job import Job
 from tidl_regress.outcome import Flow
 
 _ONE_SESSION = "import json, runpy, sys; runpy.run_path(sys.argv[1])['run_session'](json.loads(sys.argv[2]))"

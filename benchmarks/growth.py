@@ -76,7 +76,7 @@ def nodes() -> Iterator[Figure]:
     yield from series("nodes in a chain", sizes, made_inputs.long_network, works)
     setup = f"""
 import onnx
-from tidl_regress.backends.embedded import predict
+from tidl_regress.offload import predict
 from tidl_regress.graphs.view import view
 from tidl_regress.options import Config
 from tidl_regress.targets import find_target

@@ -11,8 +11,8 @@ import onnx
 
 from tidl_regress.catalog import load_catalog
 from tidl_regress.graphs import parse, weights
-from tidl_regress.harness.report import Result, RunReport, Seen
 from tidl_regress.outcome import Kind, Outcome, Placement, Stage
+from tidl_regress.results.report import Result, RunReport, Seen
 
 SDK, SOC = "11_00_07_00", "am68a"
 TARGET = f"--sdk {SDK} --soc {SOC}"

@@ -9,8 +9,8 @@ import onnx
 
 from benchmarks.figures import Figure, count, main
 from benchmarks.operator_rows import read_rows, rebuild
-from tidl_regress.backends.embedded import predict
 from tidl_regress.graphs.view import view
+from tidl_regress.offload import predict
 from tidl_regress.options import Config, Options
 from tidl_regress.targets import find_target
 

@@ -20,7 +20,7 @@ from tests.double import Double
 from tests.support import register
 from tidl_regress.backends.arm import ArmBackend, stock_runtime
 from tidl_regress.files import cache_home
-from tidl_regress.harness.report import RunReport
+from tidl_regress.results.report import RunReport
 from tidl_regress.targets import find_target
 
 RELEASES = ("11_02_04_00", "11_02_13_00")

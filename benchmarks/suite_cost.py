@@ -14,7 +14,7 @@ from benchmarks import timing
 from benchmarks.figures import Figure, main, ratio
 from benchmarks.fresh_process import healthy_jobs, in_fresh_process
 from benchmarks.made_inputs import SDK, SOC
-from tidl_regress.harness.report import RunReport
+from tidl_regress.results.report import RunReport
 from tidl_regress.targets import RELEASES
 
 CHECKOUT = Path(__file__).parent.parent

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support import copy_case, edit
 from tidl_regress.catalog import Case, load_catalog
+from tidl_regress.catalog.toy import is_current
+from tidl_regress.check.problems import problems
 from tidl_regress.errors import UserError
-from tidl_regress.harness.selfcheck import problems
-from tidl_regress.harness.toys import is_current
 
 CATALOG = load_catalog()
 

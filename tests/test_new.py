@@ -14,7 +14,7 @@ from tidl_regress.catalog import Case
 from tidl_regress.graphs import floats, ints, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
-from tidl_regress.graphs.padded_pool import pad_then_maxpool
+from tidl_regress.toys.pooling import pad_then_maxpool
 
 FACTS = {"kind": "defect", "symptom": "wrong-output", "toy": "sourced", "source": "Our own test"}
 

@@ -1,6 +1,8 @@
 """Where the project keeps its state, and writes that are whole or absent."""
 
+import hashlib
 import os
+from functools import cache
 from pathlib import Path
 
 HOME_VARIABLE = "TIDL_REGRESS_HOME"
@@ -21,6 +23,13 @@ def cache_home() -> Path:
     if os.environ.get(HOME_VARIABLE):
         return data_home() / "cache"
     return platformdirs.user_cache_path("tidl-regress")
+
+
+@cache
+def source_digest(*packages: str) -> str:
+    """Changes with the code of these packages of the project, and so ends what was kept from that code."""
+    sources = sorted(path for name in packages for path in (Path(__file__).parent / name).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

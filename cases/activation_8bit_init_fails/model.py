@@ -1,4 +1,4 @@
-from tidl_regress.graphs.convolution import conv_then
+from tidl_regress.toys.convolution import conv_then
 
 TWIN = {"activation": "Relu"}
 PARAMETERS = {"activation": ["SiLU", "Sigmoid", "LeakyRelu", "Exp"]}

@@ -1,7 +1,7 @@
 import math
 
 from tidl_regress.graphs import input_shape
-from tidl_regress.graphs.convolution import conv
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"size": 16}
 PARAMETERS = {"size": range(16, 225, 16)}

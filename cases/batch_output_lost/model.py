@@ -1,5 +1,5 @@
 from tidl_regress.graphs import input_shape, producer
-from tidl_regress.graphs.convolution import conv
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"batch": 1}
 PARAMETERS = {"batch": range(1, 5)}

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import is_depthwise
-from tidl_regress.graphs.plain import plain_conv
+from tidl_regress.toys.plain import plain_conv
 
 OPTION = "advanced_options:channel_wise_quantization"
 TWIN = {}

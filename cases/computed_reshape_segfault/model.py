@@ -1,5 +1,5 @@
-from tidl_regress.graphs.shape_arithmetic import is_computed_from_shape, keras_reshape
 from tidl_regress.rewrites.whole_graph import fold_constants
+from tidl_regress.toys.shape_arithmetic import is_computed_from_shape, keras_reshape
 
 TWIN = {"folded": True}
 

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import window
-from tidl_regress.graphs.convolution import conv
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"pad": 1}
 PARAMETERS = {"kernel": [1, 3, 5, 7], "size": range(8, 65)}

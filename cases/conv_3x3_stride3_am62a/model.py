@@ -1,6 +1,6 @@
 from tidl_regress.graphs import window
-from tidl_regress.graphs.convolution import conv
 from tidl_regress.rewrites.convolutions import stride_by_pool
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"stride": 2}
 PARAMETERS = {"stride": [1, 2, 3]}

@@ -1,6 +1,6 @@
 from tidl_regress.graphs import window
-from tidl_regress.graphs.convolution import conv
 from tidl_regress.rewrites.convolutions import widen_even_kernel
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"kernel": 5}
 PARAMETERS = {"kernel": range(3, 9)}

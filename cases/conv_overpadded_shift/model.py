@@ -1,5 +1,5 @@
 from tidl_regress.graphs import input_shape, output_shape, window
-from tidl_regress.graphs.convolution import conv
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"pad": 1}
 PARAMETERS = {"pad": range(5)}

@@ -1,6 +1,6 @@
 from tidl_regress.graphs import input_shape, window
-from tidl_regress.graphs.convolution import conv
 from tidl_regress.rewrites.convolutions import drop_idle_taps
+from tidl_regress.toys.convolution import conv
 
 TWIN = {"pad": 8}
 PARAMETERS = {"pad": range(1, 19)}

@@ -1,4 +1,4 @@
-from tidl_regress.graphs.plain import plain_conv
+from tidl_regress.toys.plain import plain_conv
 
 OPTION = "advanced_options:add_data_convert_ops"
 TWIN = {}

@@ -1,4 +1,4 @@
-from tidl_regress.graphs.convolution import deconv
+from tidl_regress.toys.convolution import deconv
 
 TWIN = {}
 TWIN_OPTIONS = {"tensor_bits": 8}

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import window
-from tidl_regress.graphs.convolution import deconv
+from tidl_regress.toys.convolution import deconv
 
 TWIN = {"as_resize": True}
 PARAMETERS = {"size": range(4, 65)}

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import attribute, window
-from tidl_regress.graphs.convolution import deconv
+from tidl_regress.toys.convolution import deconv
 
 TWIN = {"stride": 2}
 PARAMETERS = {"stride": range(1, 5), "kernel": range(2, 9)}

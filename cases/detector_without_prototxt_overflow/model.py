@@ -1,4 +1,4 @@
-from tidl_regress.graphs.plain import plain_conv, reads_model_input
+from tidl_regress.toys.plain import plain_conv, reads_model_input
 
 TWIN = {}
 TWIN_OPTIONS = {"model_type": "", "object_detection:meta_arch_type": -1}

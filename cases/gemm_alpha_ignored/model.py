@@ -1,6 +1,6 @@
 from tidl_regress.graphs import attribute, parse
-from tidl_regress.graphs.dense import steady_operands
 from tidl_regress.rewrites.arithmetic import fold_gemm_factors
+from tidl_regress.toys.dense import steady_operands
 
 TWIN = {"alpha": 1.0}
 PARAMETERS = {"alpha": [0.5, 1.0, 1.7]}

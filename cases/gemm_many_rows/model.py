@@ -1,7 +1,7 @@
 from tidl_regress.graphs import output_shape, parse, variable_inputs
-from tidl_regress.graphs.dense import steady_operands
 from tidl_regress.graphs.nodes import input_value
 from tidl_regress.rewrites.arithmetic import gemm_as_matmul
+from tidl_regress.toys.dense import steady_operands
 
 TWIN = {"rows": 1}
 PARAMETERS = {"rows": [1, 2, 4, 16, 64]}

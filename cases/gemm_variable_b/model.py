@@ -1,6 +1,6 @@
 from tidl_regress.graphs import parse, variable_inputs
-from tidl_regress.graphs.dense import steady_operands
 from tidl_regress.rewrites.arithmetic import gemm_as_matmul
+from tidl_regress.toys.dense import steady_operands
 
 TWIN = {"variable_b": False}
 OPERANDS = steady_operands(16, 64)

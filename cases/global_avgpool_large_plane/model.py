@@ -1,8 +1,8 @@
 import math
 
 from tidl_regress.graphs import input_shape, parse
-from tidl_regress.graphs.planes import level_planes
 from tidl_regress.rewrites.pooling import average_rows_first
+from tidl_regress.toys.planes import level_planes
 
 TWIN = {"size": 32}
 PARAMETERS = {"size": range(2, 65)}

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import input_shape
-from tidl_regress.graphs.plain import plain_conv, reads_model_input
+from tidl_regress.toys.plain import plain_conv, reads_model_input
 
 TWIN = {"batch": 4}
 PARAMETERS = {"batch": range(1, 9)}

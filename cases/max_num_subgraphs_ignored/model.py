@@ -1,4 +1,4 @@
-from tidl_regress.graphs.plain import reads_model_input
+from tidl_regress.toys.plain import reads_model_input
 
 
 def trigger(node, config):

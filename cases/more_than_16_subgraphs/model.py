@@ -1,7 +1,7 @@
 from itertools import groupby, takewhile
 
 from tidl_regress.graphs import parse, producer
-from tidl_regress.graphs.leaf_copy import identity_kernel
+from tidl_regress.rewrites.leaf_copy import identity_kernel
 
 TWIN = {"subgraphs": 16}
 PARAMETERS = {"subgraphs": range(1, 21)}

@@ -1,7 +1,7 @@
 from onnx.helper import find_min_ir_version_for, make_opsetid
 
 from tidl_regress.graphs import opset_of
-from tidl_regress.graphs.plain import plain_conv, reads_model_input
+from tidl_regress.toys.plain import plain_conv, reads_model_input
 
 TWIN = {"opset": 11}
 

@@ -1,4 +1,5 @@
-from tidl_regress.graphs.padded_pool import pad_then_maxpool, zero_pad_before
+from tidl_regress.graphs.padded_pool import zero_pad_before
+from tidl_regress.toys.pooling import pad_then_maxpool
 
 TWIN = {"mode": "edge"}
 PARAMETERS = {"pad": range(5), "kernel": range(2, 5)}

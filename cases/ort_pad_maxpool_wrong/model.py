@@ -1,5 +1,6 @@
 from tidl_regress.graphs import producer
-from tidl_regress.graphs.padded_pool import pad_then_maxpool, zero_pad_before
+from tidl_regress.graphs.padded_pool import zero_pad_before
+from tidl_regress.toys.pooling import pad_then_maxpool
 
 TWIN = {"mode": "edge"}
 PARAMETERS = {"pad": range(3), "kernel": range(2, 5)}

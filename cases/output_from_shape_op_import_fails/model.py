@@ -1,6 +1,6 @@
 from tidl_regress.graphs import ints, output_shape, parse, weights
-from tidl_regress.graphs.leaf_copy import copy_of, identity_kernel
 from tidl_regress.graphs.tensors import is_map
+from tidl_regress.rewrites.leaf_copy import copy_of, identity_kernel
 from tidl_regress.rewrites.movement import copy_for_outside
 
 TWIN = {"leaf": True}

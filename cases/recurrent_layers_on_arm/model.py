@@ -1,4 +1,4 @@
-from tidl_regress.graphs.recurrent import over_columns
+from tidl_regress.toys.recurrent import over_columns
 
 TWIN = {"op": "MatMul"}
 

@@ -1,6 +1,6 @@
 from tidl_regress.graphs import attribute, constant, input_shape, parse
-from tidl_regress.graphs.planes import level_planes
 from tidl_regress.rewrites.pooling import mean_as_pool
+from tidl_regress.toys.planes import level_planes
 
 TWIN = {"op": "GlobalAveragePool"}
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from tidl_regress.graphs import attribute, constant, parse, producer
-from tidl_regress.graphs.planes import level_planes
 from tidl_regress.rewrites.pooling import two_means_as_pool
+from tidl_regress.toys.planes import level_planes
 
 TWIN = {"split": False}
 

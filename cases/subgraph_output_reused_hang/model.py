@@ -1,5 +1,5 @@
 from tidl_regress.graphs import parse, weights
-from tidl_regress.graphs.leaf_copy import copy_of, identity_kernel
+from tidl_regress.rewrites.leaf_copy import copy_of, identity_kernel
 from tidl_regress.rewrites.movement import copy_for_outside
 
 TWIN = {"leaf": True}

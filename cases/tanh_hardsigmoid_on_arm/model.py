@@ -1,5 +1,5 @@
-from tidl_regress.graphs.convolution import conv_then
 from tidl_regress.rewrites.arithmetic import spell_out_activation
+from tidl_regress.toys.convolution import conv_then
 
 TWIN = {"activation": "Relu"}
 

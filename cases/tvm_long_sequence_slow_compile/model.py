@@ -1,5 +1,5 @@
 from tidl_regress.graphs import attribute, input_shape
-from tidl_regress.graphs.recurrent import over_columns
+from tidl_regress.toys.recurrent import over_columns
 
 TWIN = {"steps": 8}
 

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import attribute, producer
-from tidl_regress.graphs.attention import attention_block
+from tidl_regress.toys.attention import attention_block
 
 TWIN = {"layout": "deit"}
 

@@ -8,7 +8,6 @@ from tests.backends.test_tidl import TARGET, attempt, upsampler
 from tests.board_rig import board_rig
 from tests.double import Double, fault
 from tests.support import command, eventually, is_alive, register
-from tidl_regress.backends.base import Job
 from tidl_regress.backends.tidl.backend import TidlBackend
 from tidl_regress.backends.tidl.board import Board
 from tidl_regress.errors import BrokenInstall, Unavailable
@@ -17,6 +16,7 @@ from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
 from tidl_regress.harness.runner import Runner, known_good
 from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.outcome import Flow
 

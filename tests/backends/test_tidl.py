@@ -7,13 +7,13 @@ import pytest
 
 from tests.double import Double, fault
 from tests.support import eventually, is_alive
-from tidl_regress.backends.base import Job
 from tidl_regress.backends.tidl.backend import TidlBackend
 from tidl_regress.errors import BrokenInstall
 from tidl_regress.graphs import parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
 from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.targets import find_target
 

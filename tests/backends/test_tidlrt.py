@@ -7,12 +7,12 @@ import pytest
 
 from tests.backends.test_tidl import TARGET, attempt
 from tests.double import Double, fault, script
-from tidl_regress.backends.base import Job
 from tidl_regress.backends.tidl.backend import TidlBackend
 from tidl_regress.backends.tidl.import_config import import_settings
 from tidl_regress.errors import BrokenInstall, Unavailable, UserError
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.cpu import seeded_inputs
+from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.outcome import Flow
 

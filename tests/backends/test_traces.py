@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from tests.double import Double, fault
-from tidl_regress.backends.base import Job
 from tidl_regress.backends.tidl import traces
 from tidl_regress.backends.tidl.backend import TidlBackend
 from tidl_regress.backends.tidl.traces import (
@@ -22,6 +21,7 @@ from tidl_regress.graphs.names import rename
 from tidl_regress.harness.first_bad_layer import first_bad_layer
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.outcome import Flow
 from tidl_regress.targets import find_target

@@ -1,11 +1,12 @@
 from pathlib import Path
 
-from tidl_regress.backends.base import Job
-from tidl_regress.backends.embedded import EmbeddedBackend, fixed_point_outputs, predict
+from tidl_regress.backends.embedded import EmbeddedBackend, fixed_point_outputs
 from tidl_regress.compare import compare
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.view import view
+from tidl_regress.job import Job
+from tidl_regress.offload import predict
 from tidl_regress.options import Config, Options
 from tidl_regress.targets import RELEASES, SOCS, Target
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from tests.embedded.support import config, noise, toy
-from tidl_regress.backends.base import Job
 from tidl_regress.backends.embedded import EmbeddedBackend, fixed_point_outputs
 from tidl_regress.compare import LIMITS
 from tidl_regress.graphs import floats, ints, parse, weights
 from tidl_regress.graphs.cpu import seeded_inputs
+from tidl_regress.job import Job
 
 STYLE = "advanced_options:quantization_scale_type"
 CONSTANTS = {"w": weights(8, 8, 3, 3), "v": weights(8, 8, 1, 1)}

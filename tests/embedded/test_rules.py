@@ -17,11 +17,11 @@ from tests.embedded.support import (
     predicted,
     toy,
 )
-from tidl_regress.backends.embedded import COMMON_RULES, OPERATORS, predict, rules_for
-from tidl_regress.backends.embedded.rules import RULES
 from tidl_regress.errors import UserError
 from tidl_regress.graphs import floats, ints, parse, weights
 from tidl_regress.graphs.view import view
+from tidl_regress.offload import COMMON_RULES, OPERATORS, predict, rules_for
+from tidl_regress.offload.rules import RULES
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
 from tidl_regress.targets import RELEASES, SOCS, Target, new_release

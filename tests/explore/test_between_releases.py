@@ -15,7 +15,7 @@ from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.explore.between_releases import Change, Pair, two_targets
 from tidl_regress.explore.generate import Graph
-from tidl_regress.explore.operators import OPERATORS, Sketch
+from tidl_regress.explore.operators import OPERATORS, Draft
 from tidl_regress.explore.search import Budget, temporary_runner
 from tidl_regress.graphs import ints
 from tidl_regress.graphs.cpu import run_on_cpu
@@ -120,7 +120,7 @@ def test_healthy_rounding_is_not_a_finding():
 def test_every_operator_is_drawn_as_the_standard_has_it(data, opset):
     empty = Graph((1, 4, 12, 12), opset, optimiser=False)
     for operator, draw_node in OPERATORS.items():
-        node = Sketch(data.draw, opset, empty.shape, ["x"], seed=0)
+        node = Draft(data.draw, opset, empty.shape, ["x"], seed=0)
         draw_node(node)
         onnx.checker.check_model(empty.extended(operator, node).model(), full_check=True)
 

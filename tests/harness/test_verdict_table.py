@@ -15,7 +15,7 @@ from tests.double import Double, fault
 from tests.support import command, copy_case, edit, register, run_cases
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.observations import Observation, store_observations
-from tidl_regress.harness.toys import Toy
+from tidl_regress.catalog.toy import Toy
 from tidl_regress.outcome import Kind, Outcome, Placement, Stage
 
 WORKS = Outcome(Kind.OK, Stage.HOST, placement=Placement((("up",),)))

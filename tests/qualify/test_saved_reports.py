@@ -10,9 +10,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support import command
-from tidl_regress.harness.report import Result, RunReport, Seen
 from tidl_regress.outcome import Kind, Outcome, Placement, Stage
 from tidl_regress.qualify import run
+from tidl_regress.results.report import Result, RunReport, Seen
 
 pytestmark = pytest.mark.usefixtures("no_packaged_cases")
 

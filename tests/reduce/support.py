@@ -3,7 +3,7 @@ from onnx.helper import get_attribute_value
 
 from tidl_regress.graphs import floats, ints, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
-from tidl_regress.reduce import Toy, reduce_model
+from tidl_regress.reduce import Candidate, reduce_model
 from tidl_regress.reduce.sketch import stated_shapes
 
 
@@ -47,7 +47,7 @@ def network():
 
 def as_toy(model):
     inputs = seeded_inputs(model, count=2)
-    return Toy(model, inputs, run_on_cpu(model, inputs))
+    return Candidate(model, inputs, run_on_cpu(model, inputs))
 
 
 def reduced(predicate, model=None, *arguments, **settings):

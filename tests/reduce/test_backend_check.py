@@ -9,7 +9,7 @@ from tests.double import LAUNCHER, fault
 from tests.reduce.support import as_toy, network, ops, saved
 from tests.support import command, register
 from tidl_regress.backends.arm import stock_runtime
-from tidl_regress.backends.base import Backend, Job, Run, Tools
+from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.backends.embedded.fixed_point import fixed_point_outputs
 from tidl_regress.backends.sandbox import error_at
@@ -17,6 +17,7 @@ from tidl_regress.errors import UserError
 from tidl_regress.graphs import parse, weights
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Basis, Placement, Stage
 from tidl_regress.reduce import reduce_model

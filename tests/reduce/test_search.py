@@ -7,8 +7,8 @@ from tests.reduce.support import has, input_shapes, network, ops, reduced, spelt
 from tidl_regress.errors import Unavailable, UserError
 from tidl_regress.graphs import floats, ints, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
-from tidl_regress.graphs.shape_arithmetic import keras_reshape
-from tidl_regress.reduce import Budget
+from tidl_regress.reduce import CheckBudget
+from tidl_regress.toys.shape_arithmetic import keras_reshape
 
 
 def feeds(first, second, *, directly=True):
@@ -139,7 +139,7 @@ def test_shape_arithmetic_is_folded_unless_it_is_the_cause():
 
 
 def test_a_budget_of_checks_is_kept_and_the_result_is_still_private():
-    result = reduced(has("Pad", "Sigmoid"), None, Budget(checks=6))
+    result = reduced(has("Pad", "Sigmoid"), None, CheckBudget(checks=6))
     assert result.checks <= 6
     assert "checks ran out" in result.stopped
     assert result.disguise.is_private
@@ -147,7 +147,7 @@ def test_a_budget_of_checks_is_kept_and_the_result_is_still_private():
 
 
 def test_after_the_time_has_run_out_only_the_private_copy_is_checked():
-    result = reduced(has("Pad"), None, Budget(seconds=1e-9))
+    result = reduced(has("Pad"), None, CheckBudget(seconds=1e-9))
     assert (result.checks, result.stopped, result.disguise.is_private) == (2, "the time ran out", True)
 
 
@@ -174,7 +174,7 @@ def test_a_check_that_wavers_is_noticed_and_more_tries_see_through_it():
 
     assert reduced(every_other_time()).wavers
     assert not reduced(has("Mul")).wavers
-    assert ops(reduced(every_other_time(), None, Budget(tries=2)).toy.model) == ["Mul"]
+    assert ops(reduced(every_other_time(), None, CheckBudget(tries=2)).toy.model) == ["Mul"]
 
 
 def test_a_failure_that_happened_once_ends_the_search_early():

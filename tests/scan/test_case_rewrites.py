@@ -6,9 +6,9 @@ import onnx
 import pytest
 
 from tidl_regress.catalog import load_catalog
+from tidl_regress.catalog.toy import Toy
 from tidl_regress.compare import compare
 from tidl_regress.graphs.cpu import run_on_cpu
-from tidl_regress.harness.toys import Toy
 from tidl_regress.options import Config
 from tidl_regress.scan.equivalence import EXACT_LIMIT
 from tidl_regress.scan.network import Network

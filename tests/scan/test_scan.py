@@ -8,9 +8,9 @@ from benchmarks.real_models import real_model
 from tests.scan.models import centernet_decoder, conv_relu, deeplab_head, save
 from tests.support import command
 from tidl_regress.graphs import floats, parse, weights
-from tidl_regress.graphs.padded_pool import pad_then_maxpool
 from tidl_regress.options import Options
 from tidl_regress.scan import scan
+from tidl_regress.toys.pooling import pad_then_maxpool
 
 THREAD_E = ("--sdk", "09_02_09_00", "--soc", "TDA4VL")
 

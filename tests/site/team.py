@@ -5,7 +5,7 @@ from datetime import date
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.observations import Observation, ObservationFile
-from tidl_regress.harness.toys import toy_of
+from tidl_regress.catalog.toy import toy_of
 from tidl_regress.outcome import Flow, Kind, Outcome, Stage
 
 MARKUP = "</title><script>window.ran=1</script><img src=x onerror=window.ran=1> a|b `c` {{ 7*7 }} &amp; *d*"

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import onnx
 import pytest
 
-from tidl_regress.backends.embedded import rules_for
+from tidl_regress.catalog.toy import case_evidence, toy_of
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.view import view
-from tidl_regress.harness.toys import case_evidence, toy_of
+from tidl_regress.offload import rules_for
 from tidl_regress.outcome import Flow
 from tidl_regress.site.data import KnowledgeBase
 from tidl_regress.site.diagram import MAX_NODES, diagram

@@ -13,7 +13,7 @@ from tests.support import command
 from tidl_regress.backends.tidl.installs import Registry
 from tidl_regress.targets import RELEASES, SOCS, Target, find_target, new_release
 from tidl_regress.tools import manage
-from tidl_regress.tools.download import Origin
+from tidl_regress.tools.download import DownloadSite
 from tidl_regress.tools.sources import recipe_for
 
 pytestmark = pytest.mark.usefixtures("environments")
@@ -108,7 +108,7 @@ def test_installs_at_the_same_time_lose_nothing_and_fetch_once(mirror, environme
     names = [(release, soc) for release in ("11_01_06_00", "10_01_04_00") for soc in ("am62a", "am68a")]
     for name in names:
         mirror.publish(*name)
-    installer = manage.Installer(lambda _: None, Origin.mirror(str(mirror.folder)))
+    installer = manage.Installer(lambda _: None, DownloadSite.mirror(str(mirror.folder)))
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(installer.install, [find_target(*name) for name in names * 2]))
     assert sum(is_new for _, is_new in results) == 4

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tidl_regress.errors import UserError
 from tidl_regress.logs import pasted
 from tidl_regress.logs.alarms import failure_lines, harmless_lines
-from tidl_regress.logs.facts import Facts, Refusal, Step, read_facts
+from tidl_regress.logs.facts import Facts, Phase, Refusal, read_facts
 from tidl_regress.logs.pasted import Log, read_log, read_log_stream
 from tidl_regress.logs.signature import MAX_GAP, find_fragments, find_signature, flatten
 
@@ -33,7 +33,7 @@ Subgraph Compiled with 0 Warnings and 1 Errors
 NEW_FACTS = Facts(
     "11_00_07_00",
     "the version table",
-    Step.COMPILED,
+    Phase.COMPILED,
     subgraphs=2,
     offloaded=12,
     total=15,
@@ -127,7 +127,7 @@ def test_old_logs_name_some_refused_nodes_and_the_last_count_holds():
         Final number of subgraphs created are : 3, - Offloaded Nodes - 7, Total Nodes - 10
         Layer type not supported by TIDL --- layer type - LRN, Node name -/norm""")
     )
-    assert (facts.release, facts.stage) == (None, Step.PARSING)
+    assert (facts.release, facts.stage) == (None, Phase.PARSING)
     assert (facts.subgraphs, facts.offloaded, facts.total) == (3, 7, 10)
     assert [(each.operator, each.node, each.count) for each in facts.refused] == [
         ("LRN", "/norm", 1),

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tidl_regress.backends.base import Backend, Job, Run, Tools
+from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.environments import ensure_environment
 from tidl_regress.backends.sandbox import Sandbox, read_outputs, scratch
 from tidl_regress.files import cache_home
+from tidl_regress.job import Job
 from tidl_regress.outcome import Basis, Stage
 from tidl_regress.targets import Target
 

@@ -1,38 +1,15 @@
 """The one interface that every backend has."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-import onnx
-
 from tidl_regress.compare import Frames
-from tidl_regress.options import Options
+from tidl_regress.job import Job
 from tidl_regress.outcome import Basis, Flow, Outcome, Placement, Stage
 from tidl_regress.targets import Target
-
-
-@dataclass(frozen=True)
-class Job:
-    model: onnx.ModelProto
-    inputs: Frames
-    """They calibrate the model and are then run through it."""
-    options: Options
-
-    @cached_property
-    def digest(self) -> str:
-        """Changes whenever the model, the inputs or the options do."""
-        digest = hashlib.sha256(self.model.SerializeToString(deterministic=True))
-        for frame in self.inputs:
-            for name, data in sorted(frame.items()):
-                digest.update(f"{name} {data.dtype} {data.shape}".encode() + data.tobytes())
-        digest.update(json.dumps(asdict(self.options), sort_keys=True).encode())
-        return digest.hexdigest()
 
 
 @dataclass(frozen=True)

@@ -214,17 +214,17 @@ def remote_logger(path: str) -> Any:
         yield
 
 
-def run_errand(errand: Any, home: str, wakeup: int, private: Any) -> Any:
+def run_inference(inference: Any, home: str, wakeup: int, private: Any) -> Any:
     """A request that brings its files, and takes its results away."""
     with tempfile.TemporaryDirectory(prefix="tidl-regress-", dir=home) as folder:
-        unpack(folder, errand["files"])
-        request = dict(errand["request"], folder=folder)
+        unpack(folder, inference["files"])
+        request = dict(inference["request"], folder=folder)
         if "programs" in request:
             names = request["programs"]
             request["command"] = [board_program(*names) or names[0], *request["command"][1:]]
         with remote_logger(os.path.join(folder, REMOTE_LOG)):
             ending = supervise(request, wakeup, private)
-        return {"ending": ending, "files": pack(folder, errand["wanted"])}
+        return {"ending": ending, "files": pack(folder, inference["wanted"])}
 
 
 def visit(request: Any, replies: Any, wakeup: int, private: Any) -> None:
@@ -238,8 +238,8 @@ def visit(request: Any, replies: Any, wakeup: int, private: Any) -> None:
             if select.select([0], [], [], 0.05)[0]:
                 raise Abandoned
 
-        def hangs(errand: Any) -> Any:
-            reply = run_errand(errand, home, wakeup, (lock, *private))
+        def hangs(inference: Any) -> Any:
+            reply = run_inference(inference, home, wakeup, (lock, *private))
             answer(replies, reply)
             return reply["ending"]["timed_out"]
 

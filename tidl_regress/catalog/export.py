@@ -7,7 +7,7 @@ from tidl_regress.catalog.header import Header, Report, Signature, Variant
 from tidl_regress.stored import Record
 
 
-class Source(Record):
+class Citation(Record):
     name: str
     url: str | None
 
@@ -18,7 +18,7 @@ class ExportedCase(Header):
     id: str
     title: str
     has_toy: bool
-    sources: list[Source] = Field(description="Each source of the reports, once.")
+    sources: list[Citation] = Field(description="Each source of the reports, once.")
     sections: dict[str, str] = Field(description="The explanation as Markdown, by heading.")
     # Declared again to drop TOML's singular names, which the schema would otherwise give.
     signatures: list[Signature]
@@ -27,7 +27,7 @@ class ExportedCase(Header):
 
 
 def export(case: Case) -> ExportedCase:
-    sources = dict.fromkeys(Source(name=report.source, url=report.url) for report in case.header.reports)
+    sources = dict.fromkeys(Citation(name=report.source, url=report.url) for report in case.header.reports)
     return ExportedCase(
         **dict(case.header),
         id=case.id,

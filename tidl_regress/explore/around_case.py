@@ -11,17 +11,18 @@ from typing import Any
 import onnx
 from hypothesis import strategies as st
 
-from tidl_regress.backends.embedded.preconditions import unloadable
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
+from tidl_regress.catalog.toy import Toy, home_target
 from tidl_regress.errors import UserError, nearest
 from tidl_regress.explore.search import Budget, Trials, find_and_shrink, run_and_tidy
 from tidl_regress.harness.runner import Runner
-from tidl_regress.harness.toys import Toy, home_target
+from tidl_regress.harness.subject import Subject
+from tidl_regress.harness.testability import excess_noise
 from tidl_regress.harness.trials import CaseTrial
-from tidl_regress.harness.trust import excess_noise
-from tidl_regress.harness.verdict import Verdict
+from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.outcome import Basis, Kind, Outcome
+from tidl_regress.results.verdict import Verdict
 
 Point = tuple[int, ...]
 """For each parameter, the position of its value in PARAMETERS. Earlier is smaller."""
@@ -165,7 +166,7 @@ def _sample(trial: CaseTrial, values: dict[str, Any], runner: Runner) -> Sample 
     triggered = toy.triggered(trial.target)
     # Where the trigger is silent, the nodes that it finds in the pinned toy must still reach the C7x.
     suspects = triggered or pinned.triggered(home_target(trial.case, trial.variant))
-    subject, failure = toy.subject(suspects), pinned.evidence.failure
+    subject, failure = Subject.of_toy(toy, suspects), pinned.evidence.failure
     if trial.case.header.component == "tidl" and excess_noise(toy.job, toy.reference, trial.target):
         if failure.symptom is Symptom.WRONG_OUTPUT:
             return None

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from tidl_regress.backends.base import Backend, Job, Run
+from tidl_regress.backends.base import Backend, Run
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.evidence import Evidence
 from tidl_regress.compare import Frames
@@ -23,10 +23,11 @@ from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.view import view
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
-from tidl_regress.harness.trust import doubt_about, excess_noise
-from tidl_regress.harness.verdict import Verdict
+from tidl_regress.harness.testability import doubt_about, excess_noise
+from tidl_regress.job import Job
 from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Basis, Kind, Outcome
+from tidl_regress.results.verdict import Verdict
 from tidl_regress.targets import Selection, Target
 
 ROUND = 600

@@ -10,7 +10,7 @@ import onnx
 from hypothesis import strategies as st
 
 from tidl_regress.compare import Array
-from tidl_regress.explore.operators import OPERATORS, Shape, Sketch
+from tidl_regress.explore.operators import OPERATORS, Draft, Shape
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.shapes import sizes_of
 
@@ -44,7 +44,7 @@ class Graph:
     def model(self) -> onnx.ModelProto:
         return parse(f"{self.signature} {{ {' '.join(self.lines)} }}", opset=self.opset, **self.constants)
 
-    def extended(self, operator: str, node: Sketch) -> "Graph":
+    def extended(self, operator: str, node: Draft) -> "Graph":
         number = len(self.lines) + 1
         inputs, constants = [f"t{number - 1}" if self.lines else "x"], dict(self.constants)
         for each in node.inputs:
@@ -89,12 +89,12 @@ def graphs(draw: st.DrawFn, operators: Sequence[str], newest_opset: int) -> Grap
 @st.composite
 def _nodes(
     draw: st.DrawFn, operators: Sequence[str], graph: Graph, shapes: Mapping[str, Shape]
-) -> tuple[str, Sketch] | None:
+) -> tuple[str, Draft] | None:
     if not draw(st.integers(0, 3)):
         return None
     operator, shape = draw(st.sampled_from(operators)), [*shapes.values()][-1]
     alike = [name for name in shapes if shapes[name] == shape]
-    node = Sketch(draw, graph.opset, shape, alike, seed=len(graph.constants))
+    node = Draft(draw, graph.opset, shape, alike, seed=len(graph.constants))
     OPERATORS[operator](node)
     return (operator, node) if node.fits else None
 

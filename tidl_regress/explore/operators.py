@@ -21,7 +21,7 @@ Shape = tuple[int, ...]
 
 
 @dataclass
-class Sketch:
+class Draft:
     """One node as it is being drawn. Its first input is the output of the node before it."""
 
     draw: st.DrawFn
@@ -55,7 +55,7 @@ class Sketch:
         self.inputs.append((role, weights(*shape, seed=self.seed + len(self.inputs))))
 
 
-def _window(node: Sketch, dilations_since: int = 1, widest_pad: int = 2) -> None:
+def _window(node: Draft, dilations_since: int = 1, widest_pad: int = 2) -> None:
     node.maybe("strides", node.pair(1, 2, 3))
     node.maybe("dilations", node.pair(1, 1, 2), dilations_since)
     begins, ends = node.pair(0, 1, 2), node.pair(0, 1, 2)
@@ -66,30 +66,30 @@ def _window(node: Sketch, dilations_since: int = 1, widest_pad: int = 2) -> None
         node.attributes.pop("pads", None)
 
 
-def _check_window_fits(node: Sketch, kernel: list[int]) -> None:
+def _check_window_fits(node: Draft, kernel: list[int]) -> None:
     pads, dilations = node.attributes.get("pads", [0] * 4), node.attributes.get("dilations", [1, 1])
     node.fits = node.attributes.get("auto_pad", "").startswith("SAME") or all(
         (kernel[axis] - 1) * dilations[axis] < node.shape[2 + axis] + sum(pads[axis::2]) for axis in range(2)
     )
 
 
-def _pool(node: Sketch, dilations_since: int) -> None:
+def _pool(node: Draft, dilations_since: int) -> None:
     kernel = node.attributes["kernel_shape"] = node.pair(1, 2, 3, 4)
     _window(node, dilations_since, widest_pad=min(kernel) - 1)
     _check_window_fits(node, kernel)
     node.maybe("ceil_mode", node.pick(0, 1))
 
 
-def _max_pool(node: Sketch) -> None:
+def _max_pool(node: Draft) -> None:
     _pool(node, dilations_since=10)
 
 
-def _average_pool(node: Sketch) -> None:
+def _average_pool(node: Draft) -> None:
     _pool(node, dilations_since=19)
     node.maybe("count_include_pad", node.pick(0, 1))
 
 
-def _convolution(node: Sketch, transposed: bool = False) -> None:
+def _convolution(node: Draft, transposed: bool = False) -> None:
     channels, kernel = node.shape[1], node.pair(1, 2, 3, 4, 5)
     group = node.pick(1, 2 - channels % 2, channels)
     group = group if node.maybe("group", group) else 1
@@ -104,13 +104,13 @@ def _convolution(node: Sketch, transposed: bool = False) -> None:
         node.weights("b", group * per_group)
 
 
-def _conv_transpose(node: Sketch) -> None:
+def _conv_transpose(node: Draft) -> None:
     _convolution(node, transposed=True)
     strides = node.attributes.get("strides", [1, 1])
     node.maybe("output_padding", [pad % stride for pad, stride in zip(node.pair(0, 1), strides, strict=True)])
 
 
-def _pad(node: Sketch) -> None:
+def _pad(node: Draft) -> None:
     node.maybe("mode", node.pick("constant", "edge", "reflect"))
     begins, ends, channel = node.pair(0, 1, 2, 3), node.pair(0, 1, 2, 3), node.pick(0, 0, 0, 1)
     node.inputs.append(("pads", ints(0, 0, *begins, 0, channel, *node.pick(begins, ends))))
@@ -118,7 +118,7 @@ def _pad(node: Sketch) -> None:
         node.inputs.append(("value", np.array(value, np.float32)))
 
 
-def _resize(node: Sketch) -> None:
+def _resize(node: Draft) -> None:
     node.maybe("mode", node.pick("nearest", "linear"))
     node.maybe("coordinate_transformation_mode", node.pick("half_pixel", "asymmetric", "align_corners"))
     node.maybe("nearest_mode", node.pick("round_prefer_floor", "floor", "ceil"))
@@ -126,13 +126,13 @@ def _resize(node: Sketch) -> None:
     node.inputs += [("roi", floats()) if node.opset < 13 else '""', ("scales", scales)]
 
 
-def _slice(node: Sketch) -> None:
+def _slice(node: Draft) -> None:
     axis, step = node.pick(1, 2, 3, -1), node.pick(None, 1, 2)
     bounds = {"starts": node.pick(0, 1, -2), "ends": node.pick(1, 3, -1, 99), "axes": axis, "steps": step}
     node.inputs += [(role, ints(value)) for role, value in bounds.items() if value is not None]
 
 
-def _reduce(node: Sketch) -> None:
+def _reduce(node: Draft) -> None:
     axes = node.pick([3], [2], [1], [2, 3], [-1])
     node.maybe("keepdims", 1)
     if node.opset < 18:
@@ -141,7 +141,7 @@ def _reduce(node: Sketch) -> None:
         node.inputs.append(("axes", ints(*axes)))
 
 
-def _arithmetic(node: Sketch) -> None:
+def _arithmetic(node: Draft) -> None:
     other = node.pick(*node.earlier)
     if shape := node.pick((), (1,), (1, node.shape[1], 1, 1), (node.shape[3],), node.shape):
         node.weights("b", *shape)
@@ -149,33 +149,33 @@ def _arithmetic(node: Sketch) -> None:
         node.inputs.append(other)
 
 
-def _concat(node: Sketch) -> None:
+def _concat(node: Draft) -> None:
     node.attributes["axis"] = node.pick(1, 2, 3, -1)
     node.inputs.append(node.pick(*node.earlier))
 
 
-def _batch_normalization(node: Sketch) -> None:
+def _batch_normalization(node: Draft) -> None:
     node.maybe("epsilon", node.pick(1e-5, 1e-3))
     for role in "scale", "b", "mean":
         node.weights(role, node.shape[1])
     node.inputs.append(("variance", np.full(node.shape[1], node.pick(1, 0.25), np.float32)))
 
 
-def _clip(node: Sketch) -> None:
+def _clip(node: Draft) -> None:
     bounds = zip(("low", "high"), node.pick((), (0,), (0, 6), (-0.5, 0.5)), strict=False)
     node.inputs += [(role, np.array(value, np.float32)) for role, value in bounds]
 
 
-def _depth_to_space(node: Sketch) -> None:
+def _depth_to_space(node: Draft) -> None:
     node.attributes["blocksize"] = 2
     node.maybe("mode", node.pick("DCR", "CRD"))
 
 
-def _plain(node: Sketch) -> None:
+def _plain(node: Draft) -> None:
     pass
 
 
-OPERATORS: dict[str, Callable[[Sketch], object]] = {
+OPERATORS: dict[str, Callable[[Draft], object]] = {
     "Add": _arithmetic,
     "AveragePool": _average_pool,
     "BatchNormalization": _batch_normalization,

@@ -16,10 +16,11 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
-from tidl_regress.backends.base import Backend, Job, Run
+from tidl_regress.backends.base import Backend, Run
 from tidl_regress.errors import BrokenInstall, Unavailable, UserError
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import time_limit
+from tidl_regress.job import Job
 from tidl_regress.targets import Target
 
 Example = TypeVar("Example", bound=Hashable)

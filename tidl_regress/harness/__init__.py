@@ -1,1 +1,1 @@
-"""The main job: build each case's toy, run it on a backend, and judge what happened."""
+"""Sets a backend up, and runs toys and users' models on it."""

@@ -12,20 +12,20 @@ from typing import Any
 
 import onnx
 
-from tidl_regress.backends.base import Job
 from tidl_regress.catalog.evidence import Known
 from tidl_regress.errors import Unavailable, UserError, gist
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.load import errors_about, load_model, parse_shape, read_model
 from tidl_regress.graphs.shapes import real_inputs
 from tidl_regress.harness.input_files import read_inputs
-from tidl_regress.harness.report import Result
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.trials import Trial
-from tidl_regress.harness.verdict import Verdict, judge, lost_offload
+from tidl_regress.job import Job
 from tidl_regress.options import PINNED, Options, OptionValue
 from tidl_regress.outcome import Basis, Flow
+from tidl_regress.results.report import Result
+from tidl_regress.results.verdict import Verdict, judge, lost_offload
 from tidl_regress.targets import Selection
 
 SEEDED = "the inputs are random; give real ones with --inputs"

@@ -9,19 +9,19 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from tidl_regress import backends, logs
-from tidl_regress.backends.base import Backend, Job, Run, Tools
+from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.errors import BrokenInstall
-from tidl_regress.files import cache_home
+from tidl_regress.files import cache_home, source_digest
 from tidl_regress.graphs import parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.harness.first_bad_layer import locate
-from tidl_regress.harness.report import Seen
 from tidl_regress.harness.store import RunStore
 from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.logs.failures import telling_lines
 from tidl_regress.options import Options
 from tidl_regress.outcome import Basis, Flow, Kind, Stage
+from tidl_regress.results.report import Seen
 from tidl_regress.targets import Target
 
 REMEMBERED_RUNS = 256
@@ -84,7 +84,7 @@ class Runner:
         """`fresh` runs it again, whatever is remembered or cached."""
         tools = self.tools(target, job.options.flow)
         parts = (
-            _driver_digest(),
+            source_digest("backends", "logs"),  # how the tools are driven, and how their logs are read
             self.backend.name,
             tools.fingerprint,
             self.backend.scope(target),
@@ -143,10 +143,3 @@ def _owed_to_the_machine(run: Run) -> bool:
         return False
     killed = run.failure.detail == signal.strsignal(signal.SIGKILL)
     return run.failure.kind is Kind.HANG or killed or "No space left on device" in run.log
-
-
-@cache
-def _driver_digest() -> str:
-    """A change to how the tools are driven, or to how their logs are read, ends what was cached."""
-    sources = sorted(path for package in (backends, logs) for path in Path(package.__path__[0]).rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -4,8 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from tidl_regress.backends.base import Job, Run
+from tidl_regress.backends.base import Run
+from tidl_regress.catalog.toy import Toy
 from tidl_regress.compare import LIMITS, Frames, compare
+from tidl_regress.graphs.nodes import label
+from tidl_regress.job import Job
 from tidl_regress.outcome import Kind, Outcome, Placement, Stage
 
 
@@ -18,6 +21,13 @@ class Subject:
     signature_seen: Callable[[str], bool] = lambda log: False
     limit: float | None = None
     """Replaces the limit for the bit width."""
+
+    @classmethod
+    def of_toy(cls, toy: Toy, suspects: frozenset[str]) -> "Subject":
+        """`suspects` are the toy's; the twin is asked about those that it has too."""
+        header = toy.case.header
+        own = suspects.intersection(map(label, toy.graph)) if header.component == "tidl" else None
+        return cls(toy.job, toy.reference, own, header.signature_seen)
 
     def assess(self, run: Run) -> Outcome:
         outcome = run.failure or self._assess_outputs(run)

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tidl_regress.backends.base import Backend
-from tidl_regress.backends.embedded.preconditions import unloadable
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.evidence import Evidence, Known
 from tidl_regress.catalog.header import ALL_SOCS, Symptom, Variant
+from tidl_regress.catalog.toy import Toy, home_target, toy_of
 from tidl_regress.errors import BoardLost, Unavailable, UserError
-from tidl_regress.harness.report import NO_TOY, Result, Seen
 from tidl_regress.harness.runner import Runner
-from tidl_regress.harness.toys import Toy, home_target, toy_of
-from tidl_regress.harness.verdict import FAILING, Verdict, backs, judge, judge_prediction, lost_offload
+from tidl_regress.harness.subject import Subject
+from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.outcome import Basis, Flow, Kind, Outcome
+from tidl_regress.results.report import NO_TOY, Result, Seen
+from tidl_regress.results.verdict import FAILING, Verdict, backs, judge, judge_prediction, lost_offload
 from tidl_regress.targets import Release, Selection, Target
 
 
@@ -115,7 +116,7 @@ class CaseTrial(Trial):
         if not suspects:
             # With no suspect, any offloaded node would do for a pass.
             raise UserError(f"{self.case.folder / 'model.py'}: the trigger finds nothing in the toy")
-        return runner.observe(toy.subject(suspects), target, fresh=fresh)
+        return runner.observe(Subject.of_toy(toy, suspects), target, fresh=fresh)
 
     def _known(self, toy: Toy, runner: Runner) -> Known:
         backend = runner.backend

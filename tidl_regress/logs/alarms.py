@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tidl_regress.logs import failures
-from tidl_regress.logs.facts import Step, step_at
+from tidl_regress.logs.facts import Phase, step_at
 from tidl_regress.logs.pasted import Log
 from tidl_regress.logs.signature import Span
 
@@ -66,4 +66,4 @@ def _failures(log: Log) -> Iterator[Span]:
 
 
 def _plan_failed(log: Log, span: Span) -> bool:
-    return step_at(log, span[0]) in {Step.CALIBRATION, Step.MEMORY_PLANNING, Step.COMPILED}
+    return step_at(log, span[0]) in {Phase.CALIBRATION, Phase.MEMORY_PLANNING, Phase.COMPILED}

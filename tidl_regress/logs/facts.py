@@ -9,7 +9,7 @@ from enum import StrEnum
 from tidl_regress.logs.pasted import Log
 
 
-class Step(StrEnum):
+class Phase(StrEnum):
     PARSING = "compile: parsing"
     IMPORT = "compile: import"
     CALIBRATION = "compile: calibration"
@@ -21,7 +21,7 @@ class Step(StrEnum):
 
 
 _STARTS = {
-    Step.PARSING: (
+    Phase.PARSING: (
         "[Model Compilation Started]",
         "tidl_tensor_bits =",
         "Number of OD backbone nodes",
@@ -29,18 +29,18 @@ _STARTS = {
         "Preliminary number of subgraphs",
         "(Proto) File",
     ),
-    Step.IMPORT: ("[Optimization ", "TIDL_createStateImportFunc", "Running float import", "float inference"),
-    Step.CALIBRATION: (
+    Phase.IMPORT: ("[Optimization ", "TIDL_createStateImportFunc", "Running float import", "float inference"),
+    Phase.CALIBRATION: (
         "[Quantization & Calibration",
         "Running Calibration in Float Mode",
         "Running fixed point mode for calibration",
         "to collect Activations range",
     ),
-    Step.MEMORY_PLANNING: ("[Memory Planning Started]", "Network Compiler Traces"),
-    Step.COMPILED: ("Subgraph Compiled ", "nodes delegated to accelerator"),
-    Step.TVM_BUILD: ("Building C7x tvm deployable module",),
-    Step.INFERENCE: ("libtidl_onnxrt_EP loaded", "Model Files names :"),
-    Step.BOARD: ("Initialized DMA HEAP", "GTC Frequency =", "C7x_1 ]"),
+    Phase.MEMORY_PLANNING: ("[Memory Planning Started]", "Network Compiler Traces"),
+    Phase.COMPILED: ("Subgraph Compiled ", "nodes delegated to accelerator"),
+    Phase.TVM_BUILD: ("Building C7x tvm deployable module",),
+    Phase.INFERENCE: ("libtidl_onnxrt_EP loaded", "Model Files names :"),
+    Phase.BOARD: ("Initialized DMA HEAP", "GTC Frequency =", "C7x_1 ]"),
 }
 
 _RELEASE = r"(\d\d(?:_\d\d){3})(?!\d)"
@@ -84,7 +84,7 @@ class Facts:
 
     release: str | None = None
     release_from: str | None = None
-    stage: Step | None = None
+    stage: Phase | None = None
     subgraphs: int | None = None
     offloaded: int | None = None
     total: int | None = None
@@ -105,7 +105,7 @@ def read_facts(log: Log) -> Facts:
     )
 
 
-def step_at(log: Log, place: int) -> Step | None:
+def step_at(log: Log, place: int) -> Phase | None:
     """The step that had last begun at a place in the log."""
     latest, found = -1, None
     for step, fragments in _STARTS.items():

@@ -7,8 +7,8 @@ from typing import Any
 import pytest
 
 from tidl_regress.errors import cause_of
-from tidl_regress.harness.report import Result
-from tidl_regress.harness.verdict import BETTER_THAN_KNOWN, FAILING, Verdict
+from tidl_regress.results.report import Result
+from tidl_regress.results.verdict import BETTER_THAN_KNOWN, FAILING, Verdict
 from tidl_regress.text import printable
 
 

@@ -11,16 +11,16 @@ from typing import Any
 import pytest
 
 from tidl_regress.catalog import load_catalog
+from tidl_regress.destinations import check_destination
 from tidl_regress.errors import UserError, cause_of
-from tidl_regress.harness.destinations import check_destination
 from tidl_regress.harness.models import ModelOptions, plan_models
-from tidl_regress.harness.report import Result, RunReport
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import Settings, choose_flows, time_limit
-from tidl_regress.harness.summary import explain, summary
 from tidl_regress.harness.trials import Trial, plan
 from tidl_regress.outcome import Flow
 from tidl_regress.pytest_plugin.items import BrokenCase, TrialItem
+from tidl_regress.results.report import Result, RunReport
+from tidl_regress.results.summary import explain, summary
 from tidl_regress.text import printable
 
 _HEADLINES = {

@@ -7,20 +7,20 @@ from typing import Literal
 
 from tidl_regress.backends.tidl.installs import Registry
 from tidl_regress.errors import UserError
-from tidl_regress.harness.report import Result
 from tidl_regress.harness.settings import Settings
 from tidl_regress.harness.trials import Trial
 from tidl_regress.outcome import Basis, Outcome
-from tidl_regress.qualify.changes import RIGHT, Change, Effect, classify, state
 from tidl_regress.qualify.comparison import Attempts, history
-from tidl_regress.qualify.lab import Lab, Work, targets_of
+from tidl_regress.qualify.runner_pool import RunnerPool, Work, targets_of
+from tidl_regress.results.changes import RIGHT, Change, Effect, classify, state
+from tidl_regress.results.report import Result
 from tidl_regress.stored import FORMAT, Document, Record
 from tidl_regress.targets import Release, Target
 
 Standing = Literal["good", "bad", "skipped"]
 
 
-class Step(Record):
+class SameCode(Record):
     """Releases in a row that hold the same code. At most one of them is run."""
 
     releases: tuple[str, ...]
@@ -30,14 +30,14 @@ class Step(Record):
     detail: str
 
 
-class Finding(Record):
+class BisectedRow(Record):
     row: str
     soc: str
     seeks: Literal["first bad", "first fixed"] | None = None
     suspects: tuple[str, ...] = ()
     """The release that was sought is one of these. Empty if the search failed."""
     detail: str
-    steps: tuple[Step, ...] = ()
+    steps: tuple[SameCode, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -45,7 +45,7 @@ class Bisection(Document):
     backend: str
     basis: Basis
     notes: tuple[str, ...]
-    findings: list[Finding]
+    findings: list[BisectedRow]
 
     @property
     def exit_status(self) -> int:
@@ -91,7 +91,7 @@ def bisect(good: str, bad: str, settings: Settings, work: Work) -> Bisection:
     )
 
 
-def _on_soc(good: Target, bad: Target, settings: Settings, work: Work) -> Iterator[Finding]:
+def _on_soc(good: Target, bad: Target, settings: Settings, work: Work) -> Iterator[BisectedRow]:
     if good == bad:
         raise UserError(f"--good and --bad are both {good.release}.")
     fork = next(release for release in good.release.lineage if release in bad.release.lineage)
@@ -103,12 +103,12 @@ def _on_soc(good: Target, bad: Target, settings: Settings, work: Work) -> Iterat
         elif settings.backend == "tidl" and not registry.find(Target(release, good.soc)):
             obstacles[release] = "no tools are registered"
     runnable = sorted(release.id for release in between - obstacles.keys())
-    with Lab(replace(settings, sdks=runnable, socs=[good.soc.name]), work) as lab:
+    with RunnerPool(replace(settings, sdks=runnable, socs=[good.soc.name]), work) as pool:
         rows: dict[tuple[str, ...], dict[Release, Trial]] = {}
-        for trial in work.trials(lab.backend, lab.selection):
+        for trial in work.trials(pool.backend, pool.selection):
             rows.setdefault((*trial.labels.values(), trial.flow), {})[trial.target.release] = trial
         for trials in rows.values():
-            yield _Search(lab, trials, obstacles, good.release, bad.release).finding(fork)
+            yield _Search(pool, trials, obstacles, good.release, bad.release).finding(fork)
 
 
 def _line(ancestor: Release, release: Release) -> list[Release]:
@@ -118,7 +118,7 @@ def _line(ancestor: Release, release: Release) -> list[Release]:
 
 @dataclass
 class _Search:
-    lab: Lab
+    pool: RunnerPool
     trials: Mapping[Release, Trial]
     obstacles: Mapping[Release, str]
     good: Release
@@ -127,7 +127,7 @@ class _Search:
     twin: bool = False
     """Whether it is the healthy twin that changed."""
 
-    def finding(self, fork: Release) -> Finding:
+    def finding(self, fork: Release) -> BisectedRow:
         self._run([self.good, self.bad])
         if fault := self._fault_of_the_ends():
             return self._found(detail=fault)
@@ -174,7 +174,7 @@ class _Search:
         low, high = 0, len(groups) - 1
         new = self._standing(groups[high])
         while untried := [index for index in range(low + 1, high) if self._standing(groups[index]) is None]:
-            count = min(self.lab.jobs, len(untried))
+            count = min(self.pool.jobs, len(untried))
             probes = [untried[len(untried) * (part + 1) // (count + 1)] for part in range(count)]
             self._run([self._stand_in(groups[index]) for index in probes])
             judged = {index: self._standing(groups[index]) for index in range(low + 1, high)}
@@ -189,10 +189,10 @@ class _Search:
         low: int,
         high: int,
         seeks: Literal["first bad", "first fixed"],
-    ) -> Finding:
+    ) -> BisectedRow:
         steps = tuple(map(self._step, groups))
         before, after = self._stand_in(groups[low]), self._stand_in(groups[high])
-        again = self.lab.run_again([self.trials[before], self.trials[after]], "Confirming", alone=True)
+        again = self.pool.run_again([self.trials[before], self.trials[after]], "Confirming", alone=True)
         notes = []
         for release in (before, after):
             attempts = Attempts([self.results[release]], [each for each in again if each.sdk == release.id])
@@ -209,7 +209,7 @@ class _Search:
             notes.append(
                 "It changes more than once along this line; this is the earliest change that was seen."
             )
-        if self.lab.backend.name == "arm":
+        if self.pool.backend.name == "arm":
             guessed = [each for each in (groups[low][-1], *suspects) if each.runtime_assumed]
             notes += [
                 f"No wheel is known for {each}; ONNX Runtime {each.runtime} is assumed." for each in guessed
@@ -225,13 +225,13 @@ class _Search:
     def _run(self, releases: Sequence[Release]) -> None:
         if new := [release for release in releases if release not in self.results]:
             trials = [self.trials[release] for release in new]
-            results = self.lab.run(trials, f"Running {', '.join(map(str, new))}")
+            results = self.pool.run(trials, f"Running {', '.join(map(str, new))}")
             self.results.update(zip(new, results, strict=True))
 
     def _code(self, release: Release) -> tuple[str, ...]:
-        if self.lab.backend.name == "arm":
+        if self.pool.backend.name == "arm":
             return (release.runtime,)
-        return (release.binaries, release.runtime) if self.lab.backend.name == "tidl" else (release.id,)
+        return (release.binaries, release.runtime) if self.pool.backend.name == "tidl" else (release.id,)
 
     def _stand_in(self, group: Sequence[Release]) -> Release:
         """The one that has run, or else one that can."""
@@ -271,19 +271,19 @@ class _Search:
         other = "neither good nor bad: " if self._standing(group) == "skipped" else ""
         return f"{other}{outcome}" + (" (from the cache)" if self.results[release].cached else "")
 
-    def _step(self, group: Sequence[Release]) -> Step:
+    def _step(self, group: Sequence[Release]) -> SameCode:
         release = self._stand_in(group)
-        return Step(
+        return SameCode(
             releases=tuple(each.id for each in group),
             ran=release.id if release in self.results else None,
             standing=self._standing(group),
             detail=self._detail(group),
         )
 
-    def _found(self, **fields: object) -> Finding:
+    def _found(self, **fields: object) -> BisectedRow:
         result = self.results[self.bad]
         row = f"{result.row} (twin)" if self.twin else result.row
-        return Finding.model_validate({"row": row, "soc": result.soc, **fields})
+        return BisectedRow.model_validate({"row": row, "soc": result.soc, **fields})
 
 
 def _is_bad(change: Change) -> bool:

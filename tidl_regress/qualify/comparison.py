@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import NamedTuple
 
-from tidl_regress.harness.report import Result, Seen
-from tidl_regress.harness.verdict import Verdict
 from tidl_regress.outcome import Basis, Flow, Kind, Outcome, Stage
-from tidl_regress.qualify.changes import Change, Effect, classify, is_slower, state
+from tidl_regress.results.changes import Change, Effect, classify, is_slower, state
+from tidl_regress.results.report import Result, Seen
+from tidl_regress.results.verdict import Verdict
 from tidl_regress.stored import Record
 
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from tidl_regress.harness.models import SEEDED
 from tidl_regress.outcome import Basis, Flow, Stage
-from tidl_regress.qualify.changes import RIGHT, Change, Effect
 from tidl_regress.qualify.comparison import Comparison
-from tidl_regress.qualify.qualification import Build, Origin, Qualification
+from tidl_regress.qualify.qualification import Build, Provenance, Qualification
+from tidl_regress.results.changes import RIGHT, Change, Effect
 
 # One cause, such as a broken install, gives hundreds of these.
 _LISTED_BY_REASON = frozenset({Change.NOT_COMPARABLE, Change.NO_BASELINE, Change.NOT_RUN, Change.SAME})
 
 
 @dataclass(frozen=True)
-class Entry:
+class Item:
     rows: tuple[str, ...]
     where: str
     detail: str
@@ -30,7 +30,7 @@ class Entry:
 @dataclass(frozen=True)
 class Section:
     change: Change
-    entries: Sequence[Entry]
+    entries: Sequence[Item]
 
     @property
     def heading(self) -> str:
@@ -71,7 +71,7 @@ def origins(qualification: Qualification) -> Iterator[tuple[str, str]]:
         yield role, _describe(origin)
 
 
-def _describe(origin: Origin) -> str:
+def _describe(origin: Provenance) -> str:
     builds = [f"{build.release} on {', '.join(build.socs)}: {_identity(build)}" for build in origin.builds]
     source = f"from {', '.join(origin.reports)}" if origin.reports else "run now"
     return f"{'; '.join(builds) or origin} ({source})"
@@ -84,10 +84,10 @@ def _identity(build: Build) -> str:
     return f"{'predictor' if build.basis is Basis.PREDICTED else 'tools'} {fingerprint[:12]}"
 
 
-def _entry(group: Sequence[Comparison], qualification: Qualification, mixed: bool) -> Entry:
+def _entry(group: Sequence[Comparison], qualification: Qualification, mixed: bool) -> Item:
     first = group[0]
     predicted = "PREDICTED: " if first.basis is Basis.PREDICTED else ""
-    return Entry(
+    return Item(
         tuple(dict.fromkeys(each.row for each in group)),
         ", ".join(sorted({place(each, mixed) for each in group})),
         predicted + first.detail,

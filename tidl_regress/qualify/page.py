@@ -8,12 +8,12 @@ from pathlib import Path
 
 import jinja2
 
-from tidl_regress.harness.report import Seen
 from tidl_regress.outcome import Stage
 from tidl_regress.qualify import outline
-from tidl_regress.qualify.changes import RIGHT, Change, Effect, error_of
 from tidl_regress.qualify.comparison import Comparison
 from tidl_regress.qualify.qualification import Qualification
+from tidl_regress.results.changes import RIGHT, Change, Effect, error_of
+from tidl_regress.results.report import Seen
 from tidl_regress.text import printable
 
 MOST_TICKS = 7

@@ -7,9 +7,9 @@ from typing import Literal
 
 from tidl_regress.harness.models import SEEDED
 from tidl_regress.outcome import Basis, Kind
-from tidl_regress.qualify.changes import RIGHT, Change, Effect
 from tidl_regress.qualify.comparison import Comparison, compare_all
-from tidl_regress.qualify.sides import Side
+from tidl_regress.qualify.side_results import Side
+from tidl_regress.results.changes import RIGHT, Change, Effect
 from tidl_regress.stored import FORMAT, Document, Record
 from tidl_regress.targets import RELEASES
 
@@ -37,14 +37,14 @@ class Build(Record):
     basis: Basis | None
 
 
-class Origin(Record):
+class Provenance(Record):
     releases: tuple[str, ...]
     reports: tuple[str, ...]
     """Empty if it was run for this qualification."""
     builds: tuple[Build, ...]
 
     @classmethod
-    def of(cls, side: Side) -> "Origin":
+    def of(cls, side: Side) -> "Provenance":
         socs: dict[tuple[str, str | None, str | None, Basis | None], set[str]] = {}
         for result in side.results:
             if result.outcome:
@@ -73,8 +73,8 @@ class Qualification(Document):
     """What kind of knowledge it holds, in a sentence."""
     conclusion: Conclusion
     exit_status: int
-    baseline: Origin
-    candidate: Origin
+    baseline: Provenance
+    candidate: Provenance
     doubts: tuple[str, ...]
     """Why it cannot tell, or could not if nothing were provably worse."""
     notes: tuple[str, ...]
@@ -86,7 +86,7 @@ def conclude(
     baseline: Side, candidate: Side, doubts: Iterable[str] = (), notes: Iterable[str] = ()
 ) -> Qualification:
     comparisons = list(compare_all(baseline.slots, candidate.slots))
-    before, after = Origin.of(baseline), Origin.of(candidate)
+    before, after = Provenance.of(baseline), Provenance.of(candidate)
     backends = sorted({each.backend for each in comparisons})
     all_doubts = [
         *_about_backends(backends),
@@ -127,7 +127,7 @@ def _about_backends(backends: Sequence[str]) -> Iterator[str]:
         yield f"The results mix the backends {' and '.join(backends)}. Choose one with --backend."
 
 
-def _about_identity(before: Origin, after: Origin, backends: Sequence[str]) -> Iterator[str]:
+def _about_identity(before: Provenance, after: Provenance, backends: Sequence[str]) -> Iterator[str]:
     for old in before.builds:
         for new in after.builds:
             if not {*old.socs} & {*new.socs}:

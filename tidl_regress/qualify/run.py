@@ -7,16 +7,16 @@ from itertools import cycle
 from pathlib import Path
 
 from tidl_regress.errors import UserError
-from tidl_regress.harness.report import Result, RunReport
 from tidl_regress.harness.settings import Settings
 from tidl_regress.harness.trials import Trial
-from tidl_regress.harness.verdict import Verdict
 from tidl_regress.outcome import Flow, Kind
-from tidl_regress.qualify.changes import Change
 from tidl_regress.qualify.comparison import Comparison, Slot, compare_all
-from tidl_regress.qualify.lab import Lab, Work, targets_of
 from tidl_regress.qualify.qualification import Qualification, conclude
-from tidl_regress.qualify.sides import Side, is_report, saved_side
+from tidl_regress.qualify.runner_pool import RunnerPool, Work, targets_of
+from tidl_regress.qualify.side_results import Side, is_report, saved_side
+from tidl_regress.results.changes import Change
+from tidl_regress.results.report import Result, RunReport
+from tidl_regress.results.verdict import Verdict
 from tidl_regress.targets import Target, find_soc
 from tidl_regress.targets.names import entries
 
@@ -24,7 +24,7 @@ ROLES = ("baseline", "candidate")
 
 
 @dataclass(frozen=True)
-class Request:
+class QualifyRequest:
     baseline: Sequence[str]
     """A release, or saved reports of one."""
     candidate: Sequence[str]
@@ -45,7 +45,7 @@ class Answer:
     """What was run now, for `record` or a later qualification."""
 
 
-def qualify(request: Request) -> Answer:
+def qualify(request: QualifyRequest) -> Answer:
     sides, releases = _open_sides(request)
     doubts, notes = [], []
     if releases:
@@ -59,7 +59,7 @@ def qualify(request: Request) -> Answer:
     return Answer(qualification, RunReport.of(results, notes, complete=not request.work.catalog.broken))
 
 
-def _open_sides(request: Request) -> tuple[dict[str, Side], dict[str, str]]:
+def _open_sides(request: QualifyRequest) -> tuple[dict[str, Side], dict[str, str]]:
     """Both sides, and the release of each that is still to be run."""
     sides, releases = {}, {}
     shared = {path: RunReport.read(path) for path in request.reports}
@@ -81,7 +81,7 @@ def _open_sides(request: Request) -> tuple[dict[str, Side], dict[str, str]]:
     return sides, releases
 
 
-def _is_wanted(request: Request, result: Result) -> bool:
+def _is_wanted(request: QualifyRequest, result: Result) -> bool:
     socs, flows, work = _socs(request), _flows(request), request.work
     models = {name for path in work.models for name in (path.name, str(path))}
     return (
@@ -95,17 +95,17 @@ def _is_wanted(request: Request, result: Result) -> bool:
     )
 
 
-def _socs(request: Request) -> set[str]:
+def _socs(request: QualifyRequest) -> set[str]:
     names = entries(request.settings.socs)
     return set() if "all" in map(str.lower, names) else {find_soc(name).name for name in names}
 
 
-def _flows(request: Request) -> set[str]:
+def _flows(request: QualifyRequest) -> set[str]:
     names = {name.lower() for name in entries(request.work.flows)}
     return {Flow.ONNXRT, Flow.TIDLRT} if "both" in names else names
 
 
-def _left_out(request: Request, candidate: Side) -> Iterator[str]:
+def _left_out(request: QualifyRequest, candidate: Side) -> Iterator[str]:
     """What was asked for by name must have run."""
     ran = [result for result in candidate.results if result.outcome]
     models = {result.case for result in candidate.results if not result.is_case}
@@ -118,7 +118,7 @@ def _left_out(request: Request, candidate: Side) -> Iterator[str]:
             yield f"The candidate has no result for {', '.join(sorted(missing))}, which was asked for."
 
 
-def _run(request: Request, sides: dict[str, Side], releases: dict[str, str]) -> list[str]:
+def _run(request: QualifyRequest, sides: dict[str, Side], releases: dict[str, str]) -> list[str]:
     """Fills in the sides that are not saved. Returns notes."""
     settings, work = request.settings, request.work
     if saved := [result for side in sides.values() for result in side.results if result.outcome]:
@@ -131,12 +131,12 @@ def _run(request: Request, sides: dict[str, Side], releases: dict[str, str]) -> 
     with ExitStack() as stack:
         for board, its_releases in _by_board(request, releases):
             its_settings = replace(settings, sdks=[*its_releases.values()], board=board)
-            lab = stack.enter_context(Lab(its_settings, work))
-            roles, unserved = _roles(its_settings, lab, its_releases)
-            notes += [*lab.selection.notes, *unserved]
-            trials = work.trials(lab.backend, replace(lab.selection, targets=tuple(roles)))
-            lab.backend.prepare(roles)
-            batches.append(_Batch(lab, trials, [sides[roles[trial.target]] for trial in trials]))
+            pool = stack.enter_context(RunnerPool(its_settings, work))
+            roles, unserved = _roles(its_settings, pool, its_releases)
+            notes += [*pool.selection.notes, *unserved]
+            trials = work.trials(pool.backend, replace(pool.selection, targets=tuple(roles)))
+            pool.backend.prepare(roles)
+            batches.append(_Batch(pool, trials, [sides[roles[trial.target]] for trial in trials]))
         for batch in batches:
             batch.run()
         for doing, slots, alone in _to_run_again(sides, can_time=len(releases) > 1):
@@ -145,7 +145,7 @@ def _run(request: Request, sides: dict[str, Side], releases: dict[str, str]) -> 
     return [*notes, *(f"{case} is taken from --cases." for case in work.catalog.replaced)]
 
 
-def _by_board(request: Request, releases: dict[str, str]) -> list[tuple[str | None, dict[str, str]]]:
+def _by_board(request: QualifyRequest, releases: dict[str, str]) -> list[tuple[str | None, dict[str, str]]]:
     """A board has one release's firmware, so each side that runs on one needs its own."""
     boards = {"baseline": request.baseline_board, "candidate": request.settings.board}
     with_board = {role for role, board in boards.items() if board is not None}
@@ -161,29 +161,31 @@ def _by_board(request: Request, releases: dict[str, str]) -> list[tuple[str | No
 
 @dataclass
 class _Batch:
-    """The trials of one lab, each with the side that its result goes to."""
+    """The trials of one pool, each with the side that its result goes to."""
 
-    lab: Lab
+    pool: RunnerPool
     trials: Sequence[Trial]
     sides: Sequence[Side]
     slots: list[Slot] = field(default_factory=list)
 
     def run(self) -> None:
-        releases = " and ".join(map(str, self.lab.selection.releases))
-        for side, result in zip(self.sides, self.lab.run(self.trials, f"Running {releases}"), strict=True):
+        releases = " and ".join(map(str, self.pool.selection.releases))
+        for side, result in zip(self.sides, self.pool.run(self.trials, f"Running {releases}"), strict=True):
             side.results.append(result)
             self.slots.append(Slot.of(result))
 
     def run_again(self, slots: set[Slot], doing: str, alone: bool) -> None:
         if chosen := [index for index, slot in enumerate(self.slots) if slot in slots]:
-            results = self.lab.run_again([self.trials[index] for index in chosen], doing, alone=alone)
+            results = self.pool.run_again([self.trials[index] for index in chosen], doing, alone=alone)
             for index, result in zip(cycle(chosen), results):
                 self.sides[index].reruns.append(result)
 
 
-def _roles(settings: Settings, lab: Lab, releases: dict[str, str]) -> tuple[dict[Target, str], list[str]]:
+def _roles(
+    settings: Settings, pool: RunnerPool, releases: dict[str, str]
+) -> tuple[dict[Target, str], list[str]]:
     """The side that each target is on, for the SoCs that both serve; and notes on the other SoCs."""
-    targets = {role: targets_of(typed, settings, lab.selection) for role, typed in releases.items()}
+    targets = {role: targets_of(typed, settings, pool.selection) for role, typed in releases.items()}
     common = set.intersection(*({*by_soc} for by_soc in targets.values()))
     if not common:
         raise UserError(f"No SoC is served by both {' and '.join(releases.values())}.")

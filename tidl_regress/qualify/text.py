@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tidl_regress.outcome import Basis
 from tidl_regress.qualify import outline
-from tidl_regress.qualify.bisect import Bisection, Finding
-from tidl_regress.qualify.changes import Change
+from tidl_regress.qualify.bisect import BisectedRow, Bisection
 from tidl_regress.qualify.qualification import Qualification
+from tidl_regress.results.changes import Change
 from tidl_regress.text import counted, printable
 
 MOST_DOUBTS = 10
@@ -69,7 +69,7 @@ def bisection_lines(bisection: Bisection) -> Iterator[str]:
         yield "This is only PREDICTED, from what each release offloads. TI's tools are needed to tell."
 
 
-def _answer(finding: Finding) -> str:
+def _answer(finding: BisectedRow) -> str:
     if not finding.suspects:
         return f"Could not tell: {finding.detail}"
     if len(finding.suspects) == 1:

@@ -10,21 +10,22 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from tidl_regress.backends.base import Job, Run
+from tidl_regress.backends.base import Run
 from tidl_regress.backends.embedded.fixed_point import fixed_point_outputs
 from tidl_regress.compare import LIMITS, Array, Frames, compare
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.names import with_plain_names
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.logs.facts import read_facts
 from tidl_regress.logs.failures import lines
 from tidl_regress.logs.pasted import Log
 from tidl_regress.logs.signature import flatten
 from tidl_regress.options import NAME_LISTS, Config, Options
 from tidl_regress.outcome import Basis, Kind, Outcome
-from tidl_regress.reduce.failure import Failure
-from tidl_regress.reduce.sketch import Toy, names_in
+from tidl_regress.reduce.failure import FailedCheck
+from tidl_regress.reduce.sketch import Candidate, names_in
 from tidl_regress.targets import Target
 
 NOISE_MARGIN = 4
@@ -47,7 +48,7 @@ class BackendCheck:
         self.limit = original.limit or LIMITS[original.job.options.bits]
         self._calls, self._only_noise = 0, False
 
-    def __call__(self, toy: Toy) -> Failure | None:
+    def __call__(self, toy: Candidate) -> FailedCheck | None:
         self._calls += 1
         if self._calls > PATIENCE:
             self.insist_on_more_than_noise()
@@ -61,7 +62,7 @@ class BackendCheck:
         if outcome.kind is Kind.WRONG_OUTPUT:
             is_noise = not self._exceeds_noise(job, run, toy.reference, outcome.limit or 0)
             if is_noise and self._calls > 1:
-                return Failure(NOISE)
+                return FailedCheck(NOISE)
             self._only_noise = is_noise
             if self.runner.backend.basis is Basis.PREDICTED:
                 raise UserError(
@@ -71,9 +72,9 @@ class BackendCheck:
         words = _telling_words(run, outcome, self._names)
         if outcome.kind is Kind.FALLBACK and (reason := self._first_refusal(run.log)):
             words, outcome = (_words(self._names.sub("0", reason)),), replace(outcome, detail=reason)
-        return Failure(f"{outcome.kind} at {outcome.stage}", words, run.log, outcome)
+        return FailedCheck(f"{outcome.kind} at {outcome.stage}", words, run.log, outcome)
 
-    def options_for(self, toy: Toy) -> Options:
+    def options_for(self, toy: Candidate) -> Options:
         """Lists of names follow the nodes: they lose those that went, and are renamed with the rest."""
         options = self.original.job.options
         if toy.model is self.original.job.model:

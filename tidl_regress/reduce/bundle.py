@@ -18,7 +18,7 @@ from tidl_regress.logs.failures import telling_lines
 from tidl_regress.options import NAME_LISTS
 from tidl_regress.outcome import Basis, Flow, Kind, Stage
 from tidl_regress.reduce.backend_check import BackendCheck
-from tidl_regress.reduce.failure import Failure
+from tidl_regress.reduce.failure import FailedCheck
 from tidl_regress.reduce.known import NO_MATCH, Match
 from tidl_regress.reduce.reduction import Reduction
 from tidl_regress.reduce.scrub import Scrubber
@@ -38,7 +38,7 @@ _OWN_TEXT = (
 @dataclass(frozen=True)
 class Bundle:
     reduction: Reduction
-    failure: Failure
+    failure: FailedCheck
     backend: BackendCheck | None
     """None where the check was a command."""
     timeout: float

@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from tidl_regress.errors import UserError
-from tidl_regress.reduce.failure import Failure
-from tidl_regress.reduce.sketch import Toy
+from tidl_regress.reduce.failure import FailedCheck
+from tidl_regress.reduce.sketch import Candidate
 
 LOG_BYTES = 1_000_000
 _NOT_STARTED = frozenset([126, 127])
@@ -29,7 +29,7 @@ class CommandCheck:
             )
         self._command, self._timeout, self._has_run = command, timeout, False
 
-    def __call__(self, toy: Toy) -> Failure | None:
+    def __call__(self, toy: Candidate) -> FailedCheck | None:
         # Neither TMPDIR nor the user's file has a part in this path, so it means nothing to a shell,
         # however the command quotes it.
         with (
@@ -42,7 +42,7 @@ class CommandCheck:
             said.seek(max(0, said.seek(0, os.SEEK_END) - LOG_BYTES))
             log = said.read().decode(errors="replace")
         what = f"no end after {self._timeout:g} s" if status is None else f"exit status {status}"
-        failure = Failure(what, tuple(_EXCEPTION.findall(log)[-1:]), log)
+        failure = FailedCheck(what, tuple(_EXCEPTION.findall(log)[-1:]), log)
         is_first, self._has_run = not self._has_run, True
         if is_first and status in _NOT_STARTED:
             raise UserError(f"The check cannot be started ({failure}): {failure.last_line}")

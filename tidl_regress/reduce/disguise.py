@@ -14,7 +14,7 @@ from tidl_regress.compare import Frames
 from tidl_regress.graphs.cpu import seeded_inputs
 from tidl_regress.graphs.names import rename
 from tidl_regress.graphs.wiring import all_graphs
-from tidl_regress.reduce.sketch import Sketch, Toy, finish
+from tidl_regress.reduce.sketch import Candidate, Sketch, finish
 from tidl_regress.reduce.weights import replace_weights, similar
 
 _NOTES = {
@@ -55,7 +55,7 @@ class Disguise:
     def is_private(self) -> bool:
         return self.names < Names.REAL and self.values < Values.REAL_WEIGHTS
 
-    def toy(self, sketch: Sketch) -> Toy:
+    def toy(self, sketch: Sketch) -> Candidate:
         model = sketch.model()
         _clear_notes(model)
         if self.values < Values.REAL_WEIGHTS:

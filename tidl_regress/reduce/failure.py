@@ -6,7 +6,7 @@ from tidl_regress.outcome import Outcome
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCheck:
     """Two are equal if they are the same failure."""
 
     what: str

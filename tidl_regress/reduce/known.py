@@ -9,8 +9,8 @@ from tidl_regress.errors import UserError
 from tidl_regress.graphs import Node
 from tidl_regress.graphs.view import view
 from tidl_regress.options import Config
-from tidl_regress.reduce.failure import Failure
-from tidl_regress.reduce.sketch import Toy
+from tidl_regress.reduce.failure import FailedCheck
+from tidl_regress.reduce.sketch import Candidate
 
 NO_MATCH = "It matches no known case."
 
@@ -32,7 +32,12 @@ class Match:
 
 
 def known_cases(
-    catalog: Catalog, toy: Toy, failure: Failure, configs: Sequence[Config], *, runtime_only: bool = False
+    catalog: Catalog,
+    toy: Candidate,
+    failure: FailedCheck,
+    configs: Sequence[Config],
+    *,
+    runtime_only: bool = False,
 ) -> list[Match]:
     """The closest first. A trigger counts if it fires under any of the configurations."""
     nodes = list(view(toy.model).graph.all_nodes())
@@ -44,7 +49,7 @@ def known_cases(
     return sorted((match for match in matches if match.shared), key=lambda match: -len(match.shared))
 
 
-def _shared(case: Case, nodes: list[Node], failure: Failure, configs: Sequence[Config]) -> Iterator[str]:
+def _shared(case: Case, nodes: list[Node], failure: FailedCheck, configs: Sequence[Config]) -> Iterator[str]:
     """Nothing if they differ in anything that both have. A symptom alone is no match."""
     header, outcome = case.header, failure.outcome
     symptoms = {header.symptom, *(variant.symptom for variant in header.variants)}

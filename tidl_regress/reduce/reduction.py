@@ -9,12 +9,12 @@ from tidl_regress.errors import BrokenInstall, Unavailable, UserError
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.cpu import seeded_inputs
 from tidl_regress.reduce.disguise import Disguise, Names, Values
-from tidl_regress.reduce.failure import Failure
-from tidl_regress.reduce.kinds import try_kinds
+from tidl_regress.reduce.failure import FailedCheck
+from tidl_regress.reduce.one_of_each import try_kinds
 from tidl_regress.reduce.passes import remove_nodes
-from tidl_regress.reduce.search import UNLIMITED, Budget, Check, Search, Spent, Step
+from tidl_regress.reduce.search import UNLIMITED, Attempt, Check, CheckBudget, OutOfChecks, Search
 from tidl_regress.reduce.sizes import shrink_sizes
-from tidl_regress.reduce.sketch import Invalid, Toy, finish
+from tidl_regress.reduce.sketch import Candidate, Invalid, finish
 from tidl_regress.reduce.twin import Twin, find_twin
 
 REPEATS = 3
@@ -23,7 +23,7 @@ INTERRUPTED = "interrupted"
 
 @dataclass(frozen=True)
 class Reduction:
-    toy: Toy
+    toy: Candidate
     disguise: Disguise
     """The most private one under which it fails."""
     answer: object
@@ -41,12 +41,12 @@ class Reduction:
 
 
 def reduce_model(
-    original: Toy,
+    original: Candidate,
     check: Check,
-    budget: Budget = UNLIMITED,
+    budget: CheckBudget = UNLIMITED,
     *,
     sees_inputs: bool = True,
-    watch: Callable[[Step], None] = lambda step: None,
+    watch: Callable[[Attempt], None] = lambda step: None,
     warn: Callable[[str], None] = lambda line: None,
 ) -> Reduction:
     """Whatever stops it after the first check, it returns the best that it has."""
@@ -54,13 +54,13 @@ def reduce_model(
     stops: list[str] = []
 
     @contextmanager
-    def stage(doing: str, allowed: Budget) -> Iterator[None]:
+    def stage(doing: str, allowed: CheckBudget) -> Iterator[None]:
         search.doing, search.budget = doing, allowed
         try:
             yield
         except KeyboardInterrupt:
             stops.insert(0, INTERRUPTED)
-        except (Spent, Unavailable, BrokenInstall) as error:
+        except (OutOfChecks, Unavailable, BrokenInstall) as error:
             stops.append(str(error))
 
     # A result that cannot be shared is no use, so the last checks of a budget are kept for the disguise.
@@ -119,7 +119,7 @@ def _private_twin(search: Search) -> Twin | None:
     return None
 
 
-def _unchecked(search: Search) -> tuple[Toy, Disguise]:
+def _unchecked(search: Search) -> tuple[Candidate, Disguise]:
     for disguise in (Disguise(), Disguise(values=Values.SIMILAR)):
         with suppress(Invalid):
             return disguise.toy(search.best), disguise
@@ -145,7 +145,7 @@ def _insist_that_it_can_pass(search: Search) -> None:
     search.doing = "an unrelated model"
     answer = search.ask(finish(model, seeded_inputs(model, count=search.best.frame_count)))
     if answer == search.failure:
-        said = f": {answer.last_line}" if isinstance(answer, Failure) and not answer.outcome else ""
+        said = f": {answer.last_line}" if isinstance(answer, FailedCheck) and not answer.outcome else ""
         raise UserError(
             f"Even a lone {op} fails in this way, so the model is not the cause ({answer}{said})."
         )

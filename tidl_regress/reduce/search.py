@@ -10,43 +10,49 @@ from typing import TypeVar
 
 from tidl_regress.errors import UserError
 from tidl_regress.reduce.disguise import Disguise
-from tidl_regress.reduce.sketch import Invalid, Sketch, Toy, stated_shapes
+from tidl_regress.reduce.sketch import Candidate, Invalid, Sketch, stated_shapes
 
-Check = Callable[[Toy], object]
+Check = Callable[[Candidate], object]
 """Returns something false for a pass, and otherwise the failure. Equal values are the same failure."""
 
 Option = TypeVar("Option")
 
 
-class Spent(Exception):
+class OutOfChecks(Exception):
     """The budget allows no further check."""
 
 
 @dataclass(frozen=True)
-class Budget:
+class CheckBudget:
     checks: float = math.inf
     seconds: float = math.inf
     tries: int = 1
     """How often a candidate must pass before it is believed."""
 
 
-UNLIMITED = Budget()
+UNLIMITED = CheckBudget()
 
 
 @dataclass(frozen=True)
-class Step:
+class Attempt:
     """One check, as it is reported to whoever watches."""
 
     number: int
     doing: str
-    toy: Toy
+    toy: Candidate
     answer: object
     same: bool
 
 
 class Search:
     def __init__(
-        self, original: Toy, check: Check, budget: Budget, watch: Callable[[Step], None], *, sees_inputs: bool
+        self,
+        original: Candidate,
+        check: Check,
+        budget: CheckBudget,
+        watch: Callable[[Attempt], None],
+        *,
+        sees_inputs: bool,
     ) -> None:
         self.best = Sketch.of(original.model, original.inputs)
         self.shapes = stated_shapes(original.model)
@@ -85,7 +91,7 @@ class Search:
             low, high = (low, middle) if self.attempt(make, options[middle]) else (middle + 1, high)
         return high
 
-    def ask(self, toy: Toy) -> object:
+    def ask(self, toy: Candidate) -> object:
         """The check's answer. It is asked about no toy twice, unless the budget has several tries."""
         digest = hashlib.sha256(toy.model.SerializeToString(deterministic=True))
         for data in (data for frame in toy.inputs if self._sees_inputs for data in frame.values()):
@@ -98,11 +104,11 @@ class Search:
     def fails_again(self) -> bool:
         return self._run_check(self.toy, again=True) == self.failure
 
-    def _run_check(self, toy: Toy, *, again: bool) -> object:
+    def _run_check(self, toy: Candidate, *, again: bool) -> object:
         if self.checks >= self.budget.checks:
-            raise Spent("the budget of checks ran out")
+            raise OutOfChecks("the budget of checks ran out")
         if self.checks and time.monotonic() - self._began >= self.budget.seconds:
-            raise Spent("the time ran out")
+            raise OutOfChecks("the time ran out")
         if again:
             # Other bytes, so that no cache behind the check can answer for it.
             toy = replace(toy, model=copy.deepcopy(toy.model))
@@ -112,5 +118,5 @@ class Search:
         answer = self._check(toy)
         same = bool(answer) and (not self.failure or answer == self.failure)
         self.ever_differed |= not same
-        self._watch(Step(self.checks, self.doing, toy, answer, same))
+        self._watch(Attempt(self.checks, self.doing, toy, answer, same))
         return answer

@@ -20,12 +20,12 @@ from tidl_regress.reduce.backend_check import BackendCheck
 from tidl_regress.reduce.bundle import Bundle, as_npz
 from tidl_regress.reduce.command_check import CommandCheck
 from tidl_regress.reduce.disguise import Names, Values
-from tidl_regress.reduce.failure import Failure
+from tidl_regress.reduce.failure import FailedCheck
 from tidl_regress.reduce.known import NO_MATCH, Match, known_cases
 from tidl_regress.reduce.reduction import INTERRUPTED, Reduction, reduce_model
 from tidl_regress.reduce.scrub import Scrubber
-from tidl_regress.reduce.search import UNLIMITED, Budget, Step
-from tidl_regress.reduce.sketch import Toy
+from tidl_regress.reduce.search import UNLIMITED, Attempt, CheckBudget
+from tidl_regress.reduce.sketch import Candidate
 from tidl_regress.reduce.summary import operators, privacy, steadiness
 from tidl_regress.targets import RELEASES, Target, find_soc
 from tidl_regress.text import counted
@@ -34,14 +34,14 @@ Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Request:
+class ReduceRequest:
     model: Path
     output: Path
     typed: ModelOptions
     settings: Settings
     command: str | None = None
     flows: Sequence[str] = ()
-    budget: Budget = UNLIMITED
+    budget: CheckBudget = UNLIMITED
     bundle: Path | None = None
     keep_weights: bool = False
     keep_names: bool = False
@@ -55,7 +55,7 @@ class Request:
         return self.output.with_name(f"{self.output.stem}.inputs.npz")
 
 
-def carry_out(request: Request, catalog: Callable[[], Catalog], say: Say, remark: Say) -> int:
+def carry_out(request: ReduceRequest, catalog: Callable[[], Catalog], say: Say, remark: Say) -> int:
     """Returns the exit status. `say` takes the result, and `remark` the progress."""
     _check_destinations(request)
     # A terminal or pipe that has closed must not cost the result.
@@ -71,7 +71,7 @@ def carry_out(request: Request, catalog: Callable[[], Catalog], say: Say, remark
             subject = model_subject(request.model, request.typed)
         # A command is given no inputs, so one frame is enough to show that a model runs.
         frames = slice(None if backend else 1)
-        original = Toy(subject.job.model, subject.job.inputs[frames], subject.reference[frames])
+        original = Candidate(subject.job.model, subject.job.inputs[frames], subject.reference[frames])
         remark(f"Checking {request.model}.")
         try:
             reduction = reduce_model(
@@ -90,7 +90,7 @@ def carry_out(request: Request, catalog: Callable[[], Catalog], say: Say, remark
     return 130 if reduction.stopped == INTERRUPTED else status
 
 
-def _open_backend(request: Request, stack: ExitStack, remark: Say) -> BackendCheck:
+def _open_backend(request: ReduceRequest, stack: ExitStack, remark: Say) -> BackendCheck:
     backend, selection = request.settings.resolve()
     flows = choose_flows(request.flows, backend)
     if len(selection.targets) != 1 or len(flows) != 1:
@@ -104,7 +104,7 @@ def _open_backend(request: Request, stack: ExitStack, remark: Say) -> BackendChe
     return BackendCheck(runner, target, model_subject(request.model, request.typed, flows[0]))
 
 
-def _check_destinations(request: Request) -> None:
+def _check_destinations(request: ReduceRequest) -> None:
     """Before the search, which may take hours."""
     with errors_about(request.model):
         sources = [*files_of(request.model), *request.typed.inputs]
@@ -148,10 +148,10 @@ def _if_heard(speak: Say, line: str) -> None:
         speak(line)
 
 
-def _progress(step: Step) -> str:
+def _progress(step: Attempt) -> str:
     if step.number == 1:
         found = str(step.answer or "passes")
-    elif isinstance(step.answer, Failure) and not step.same:
+    elif isinstance(step.answer, FailedCheck) and not step.same:
         found = f"not the same: {step.answer.what}"
     else:
         found = "fails" if step.same else "passes"
@@ -160,8 +160,8 @@ def _progress(step: Step) -> str:
 
 
 def _deliver(
-    request: Request,
-    original: Toy,
+    request: ReduceRequest,
+    original: Candidate,
     reduction: Reduction,
     backend: BackendCheck | None,
     catalog: Callable[[], Catalog],
@@ -189,7 +189,7 @@ def _deliver(
 
     write_whole(request.output, toy.model.SerializeToString())
     say(f"Wrote {request.output} ({counted(toy.model.ByteSize(), 'byte')}). {privacy(disguise)}")
-    if not isinstance(failure, Failure):
+    if not isinstance(failure, FailedCheck):
         say(
             "It was NOT checked in that form, so it may not fail."
             + (" No bundle was written." * bool(request.bundle))
@@ -219,7 +219,7 @@ def _deliver(
     return int(is_unsteady)
 
 
-def _refusal(request: Request, reduction: Reduction) -> str | None:
+def _refusal(request: ReduceRequest, reduction: Reduction) -> str | None:
     needs = {}
     if reduction.disguise.values >= Values.REAL_WEIGHTS and not request.keep_weights:
         activations = " and activations" if reduction.disguise.values is Values.REAL else ""
@@ -235,7 +235,9 @@ def _refusal(request: Request, reduction: Reduction) -> str | None:
     )
 
 
-def _matches(catalog: Catalog, toy: Toy, failure: Failure, backend: BackendCheck | None) -> list[Match]:
+def _matches(
+    catalog: Catalog, toy: Candidate, failure: FailedCheck, backend: BackendCheck | None
+) -> list[Match]:
     if backend:
         config = Config(backend.target, backend.options_for(toy))
         return known_cases(catalog, toy, failure, [config], runtime_only=backend.runner.backend.name == "arm")

@@ -22,7 +22,7 @@ class Invalid(Exception):
 
 
 @dataclass(frozen=True)
-class Toy:
+class Candidate:
     """What a check is given: a valid model, its inputs, and what the CPU makes of them."""
 
     model: onnx.ModelProto
@@ -155,7 +155,7 @@ class Sketch:
         return model
 
 
-def finish(model: onnx.ModelProto, inputs: Frames, new_names: Mapping[str, str] | None = None) -> Toy:
+def finish(model: onnx.ModelProto, inputs: Frames, new_names: Mapping[str, str] | None = None) -> Candidate:
     """Runs a sketch's model and states its shapes. Raises Invalid unless it is fit to be checked."""
     reference = _run(model, inputs)
     for output in model.graph.output:
@@ -169,7 +169,7 @@ def finish(model: onnx.ModelProto, inputs: Frames, new_names: Mapping[str, str] 
         onnx.checker.check_model(model)
     except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
         raise Invalid from None
-    return Toy(model, inputs, reference, new_names)
+    return Candidate(model, inputs, reference, new_names)
 
 
 def names_in(model: onnx.ModelProto) -> set[str]:

@@ -9,12 +9,12 @@ from functools import partial
 import onnx
 
 from tidl_regress.outcome import Kind
-from tidl_regress.reduce.failure import Failure
+from tidl_regress.reduce.failure import FailedCheck
 from tidl_regress.reduce.passes import bypass, without
 from tidl_regress.reduce.refit import refit
 from tidl_regress.reduce.search import Search
 from tidl_regress.reduce.sizes import shrinkable
-from tidl_regress.reduce.sketch import Invalid, Sketch, Toy, key
+from tidl_regress.reduce.sketch import Candidate, Invalid, Sketch, key
 
 CHECKS_EACH = 4
 """For each of the three kinds of change."""
@@ -24,13 +24,13 @@ Changes = Iterator[tuple[str, Callable[[], Sketch]]]
 
 @dataclass(frozen=True)
 class Twin:
-    toy: Toy
+    toy: Candidate
     change: str
 
 
 def find_twin(search: Search) -> Twin | None:
     order = [_smaller, _with_an_attribute_less, _with_a_node_less]
-    outcome = search.failure.outcome if isinstance(search.failure, Failure) else None
+    outcome = search.failure.outcome if isinstance(search.failure, FailedCheck) else None
     if outcome and outcome.kind is Kind.WRONG_OUTPUT:
         # Another size has other random inputs, which may miss the defect by chance.
         order.append(order.pop(0))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tidl_regress.graphs.leaf_copy import identity_kernel
 from tidl_regress.graphs.nodes import Node, attribute, output_shape, window
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import require, rewrite
+from tidl_regress.rewrites.leaf_copy import identity_kernel
 from tidl_regress.rewrites.replacement import Replacement
 
 MAX_UNGROUPED_BYTES = 2**28

@@ -7,7 +7,6 @@ import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.graphs.extents import operand, single_cut
-from tidl_regress.graphs.leaf_copy import identity_kernel
 from tidl_regress.graphs.nodes import (
     Node,
     attribute,
@@ -19,6 +18,7 @@ from tidl_regress.graphs.nodes import (
 )
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
+from tidl_regress.rewrites.leaf_copy import identity_kernel
 from tidl_regress.rewrites.replacement import Replacement, fresh_name, insert_after, new_constant
 
 MAX_PAD_VALUE = 256

@@ -10,6 +10,7 @@ import onnx
 import tidl_regress
 from tidl_regress.catalog import PACKAGED_CASES
 from tidl_regress.catalog.case import ID_PATTERN
+from tidl_regress.check.problems import MAX_TOY_BYTES
 from tidl_regress.checkout import CHECKOUT
 from tidl_regress.errors import UserError, gist
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
@@ -17,7 +18,6 @@ from tidl_regress.graphs.load import errors_about, load_model
 from tidl_regress.graphs.nodes import variable_inputs
 from tidl_regress.graphs.shapes import Shapes
 from tidl_regress.graphs.view import view
-from tidl_regress.harness.selfcheck import MAX_TOY_BYTES
 from tidl_regress.options import NAME_LISTS, Options
 from tidl_regress.scaffold.case_md import case_md
 from tidl_regress.scaffold.model_py import BLANK, model_py

@@ -9,7 +9,7 @@ from typing import Any
 from tidl_regress import graphs
 from tidl_regress.scaffold.layout import INDENT, WIDTH, bracketed, literal, returning_all
 from tidl_regress.scaffold.parameters import Parameter, Place, parameters_between
-from tidl_regress.scaffold.recipe import Recipe, Step, Tensor, Verbatim
+from tidl_regress.scaffold.recipe import Recipe, RecipeNode, Tensor, Verbatim
 
 BLANK = '''from tidl_regress.graphs import attribute, parse, weights
 
@@ -128,7 +128,7 @@ def _tensor(tensor: Tensor, parameters: Parameters) -> str:
     return f"{tensor.type}{_text(tensor.sizes) if tensor.sizes else ''} {tensor.name}"
 
 
-def _step(step: Step, index: int, parameters: Parameters) -> str:
+def _step(step: RecipeNode, index: int, parameters: Parameters) -> str:
     attributes = ", ".join(
         f"{name}={_hole(parameter)}"
         if (parameter := parameters.get((index, name)))

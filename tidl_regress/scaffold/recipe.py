@@ -39,7 +39,7 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
-class Step:
+class RecipeNode:
     operator: str
     attributes: dict[str, Any]
     """Exactly those that the file spells out."""
@@ -52,7 +52,7 @@ class Recipe:
     opset: int
     inputs: list[Tensor] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[RecipeNode] = field(default_factory=list)
     constants: dict[str, Constant] = field(default_factory=dict)
     lengths: dict[str, int] = field(default_factory=dict)
     """Of the names that were long."""
@@ -98,7 +98,7 @@ def recipe_of(model: onnx.ModelProto) -> Recipe:
         inputs = [named(old, _role(roles, index), schema.name) for index, old in enumerate(node.input)]
         outputs = [named(old, schema.name) for old in node.output]
         attributes = {entry.name: _value(entry, schema) for entry in node.attribute}
-        recipe.steps.append(Step(schema.name, attributes, tuple(inputs), tuple(outputs)))
+        recipe.steps.append(RecipeNode(schema.name, attributes, tuple(inputs), tuple(outputs)))
         nodes[node.name] = outputs[0]
     for old, new in (*nodes.items(), *names.items()):
         if new and len(old) > LONG_NAME:

@@ -8,12 +8,12 @@ from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.graphs.shapes import Shapes
 from tidl_regress.options import Config, Options
 from tidl_regress.scan.network import Network
-from tidl_regress.scan.repair import Change, Fix, repair
+from tidl_regress.scan.repair import AppliedRewrite, Fix, repair
 from tidl_regress.scan.result import Finding, Level, Scan
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.targets import find_target
 
-__all__ = ["Change", "Finding", "Fix", "Level", "Scan", "fix", "scan"]
+__all__ = ["AppliedRewrite", "Finding", "Fix", "Level", "Scan", "fix", "scan"]
 
 
 def scan(

@@ -32,7 +32,7 @@ ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Change:
+class AppliedRewrite:
     summary: str
     case: str | None = None
     """None for a change to the file as a whole."""
@@ -45,7 +45,7 @@ class Fix:
     output: Path
     before: Scan
     after: Scan
-    changes: tuple[Change, ...]
+    changes: tuple[AppliedRewrite, ...]
     left: dict[str, str]
     """Why a case's rewrite was not applied, by case."""
     error: float
@@ -103,20 +103,22 @@ class _Draft:
     scanner: Scanner
     network: Network
     scan: Scan
-    changes: list[Change] = field(default_factory=list)
+    changes: list[AppliedRewrite] = field(default_factory=list)
     left: dict[str, str] = field(default_factory=dict)
 
     def make_loadable(self) -> None:
         model, release = self.network.model, self.scanner.config.release
         if count := self.network.unstated_shapes:
-            self.changes.append(Change(f"Store the shapes of {count} of its tensors."))
+            self.changes.append(AppliedRewrite(f"Store the shapes of {count} of its tensors."))
         if (old := opset(model)) > release.max_opset:
             # onnx converts only some operators downwards. For the rest, the scan's warning stays.
             with suppress(RuntimeError, onnx.version_converter.ConvertError):
                 model = with_shapes(onnx.version_converter.convert_version(model, release.max_opset), {})
-                self.changes.append(Change(f"Convert from opset {old} to {release.max_opset}."))
+                self.changes.append(AppliedRewrite(f"Convert from opset {old} to {release.max_opset}."))
         if model.ir_version > release.max_ir:
-            self.changes.append(Change(f"Lower the IR version from {model.ir_version} to {release.max_ir}."))
+            self.changes.append(
+                AppliedRewrite(f"Lower the IR version from {model.ir_version} to {release.max_ir}.")
+            )
             model = copy.deepcopy(model)
             model.ir_version = release.max_ir
         if model is not self.network.model:
@@ -144,7 +146,9 @@ class _Draft:
         self.left[case.id] = "; ".join(dict.fromkeys(declined.values()))
         if done := tuple(name for name in finding.nodes if name not in declined):
             must_gain = finding.symptom is Symptom.FALLBACK or finding.level is Level.REMOTE
-            if objection := self._keep(trial, Change(rewrite.summary, case.id, done, exact), must_gain):
+            if objection := self._keep(
+                trial, AppliedRewrite(rewrite.summary, case.id, done, exact), must_gain
+            ):
                 self.left[case.id] = objection
 
     def _fold(self) -> None:
@@ -156,9 +160,9 @@ class _Draft:
         ):
             trial = replace(self.network)
             fold_graph(trial.viewed.graph)
-            self._keep(trial, Change(fold_constants.summary), must_gain=True)
+            self._keep(trial, AppliedRewrite(fold_constants.summary), must_gain=True)
 
-    def _keep(self, trial: Network, change: Change, must_gain: bool) -> str | None:
+    def _keep(self, trial: Network, change: AppliedRewrite, must_gain: bool) -> str | None:
         """The objection, if it trades one trouble for a worse one, or only aims at speed and gains none."""
         network = rewritten(trial)
         scan = self.scanner.scan(network)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from tidl_regress.catalog import Case
+from tidl_regress.scan.grading import Standing
 from tidl_regress.scan.remedies import lines_to_paste
 from tidl_regress.scan.repair import Fix, rewrite_of
 from tidl_regress.scan.result import Finding, Level, Scan
-from tidl_regress.scan.weigh import Standing
 from tidl_regress.text import counted
 
 NO_FINDINGS = "No known issue matches."

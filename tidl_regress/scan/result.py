@@ -6,9 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from tidl_regress.backends.embedded import Prediction
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
+from tidl_regress.offload import Prediction
 from tidl_regress.options import Config
 from tidl_regress.outcome import Basis
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from functools import cache, partial
 
-from tidl_regress.backends.embedded import predict
-from tidl_regress.backends.embedded.layer import Setup
-from tidl_regress.backends.embedded.preconditions import rejected_options, unloadable
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.nodes import label
+from tidl_regress.offload import predict
+from tidl_regress.offload.layer import Setup
+from tidl_regress.offload.preconditions import rejected_options, unloadable
 from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.outcome import Flow
+from tidl_regress.scan.grading import Standing
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.result import Finding, Level, Scan
-from tidl_regress.scan.weigh import Standing
 
 
 class Scanner:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import ALL_SOCS, Report
 from tidl_regress.catalog.observations import Observation
-from tidl_regress.harness.toys import is_current
+from tidl_regress.catalog.toy import is_current
 from tidl_regress.logs.signature import without_colour
 from tidl_regress.outcome import Stage
 from tidl_regress.site.entries import SERVED_SOCS, Entry

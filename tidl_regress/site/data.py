@@ -8,7 +8,7 @@ from pydantic import Field
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.export import ExportedCase, export
 from tidl_regress.catalog.observations import Observation
-from tidl_regress.harness.toys import is_current
+from tidl_regress.catalog.toy import is_current
 from tidl_regress.logs.signature import MAX_GAP, flatten
 from tidl_regress.site.entries import Entry, Grade, by_look
 from tidl_regress.site.markup import prose

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from tidl_regress.backends.embedded.preconditions import unloadable
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import Known, State
 from tidl_regress.catalog.header import ALL_SOCS, Report
-from tidl_regress.harness.toys import Toy, case_evidence, toy_of
+from tidl_regress.catalog.toy import Toy, case_evidence, toy_of
+from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.outcome import Basis, Flow, Stage
 from tidl_regress.targets import RELEASES, SOCS, Release, Target
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tidl_regress.backends.embedded import COMMON_RULES, OPERATORS, Rule, rules_for
+from tidl_regress.offload import COMMON_RULES, OPERATORS, Rule, rules_for
 from tidl_regress.site.case_table import case_list
 from tidl_regress.site.entries import Entry
 from tidl_regress.site.markup import (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from tidl_regress.backends.embedded import OPERATORS, rules_for
+from tidl_regress.offload import OPERATORS, rules_for
 from tidl_regress.site.case_table import case_cell, listing_order
 from tidl_regress.site.entries import Entry, Grade, Status
 from tidl_regress.site.markup import (

@@ -3,7 +3,7 @@
 from pygments import formatters, highlight, lexers  # type: ignore[import-untyped]
 
 from tidl_regress.catalog import PACKAGED_CASES
-from tidl_regress.harness.toys import Toy
+from tidl_regress.catalog.toy import Toy
 from tidl_regress.outcome import Flow
 from tidl_regress.site.diagram import diagram
 from tidl_regress.site.entries import Entry, file_name

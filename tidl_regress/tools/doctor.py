@@ -31,27 +31,27 @@ _PACKAGES = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     level: Literal["ok", "warning", "fault"]
     text: str
     mend: str = ""
 
 
-def examine_shared_memory() -> Iterator[Finding]:
+def examine_shared_memory() -> Iterator[CheckResult]:
     mend = "In Docker, start the container with --shm-size=4096m, as TI's script does."
     if not os.access(SHARED_MEMORY, os.W_OK):
-        yield Finding("/dev/shm", "fault", "It is missing or read-only, and the emulator needs it.", mend)
+        yield CheckResult("/dev/shm", "fault", "It is missing or read-only, and the emulator needs it.", mend)
         return
     free = shutil.disk_usage(SHARED_MEMORY).free
     text = f"{free >> 20} MiB are free."
     if free >= ENOUGH:
-        yield Finding("/dev/shm", "ok", text)
+        yield CheckResult("/dev/shm", "ok", text)
     else:
         text += " The emulator keeps its buffers there, and dies of a bus error when they do not fit."
-        yield Finding("/dev/shm", "fault" if free <= TOO_LITTLE else "warning", text, mend)
+        yield CheckResult("/dev/shm", "fault" if free <= TOO_LITTLE else "warning", text, mend)
     if buffers := len(list(SHARED_MEMORY.glob("vashm_buff_*"))):
-        yield Finding(
+        yield CheckResult(
             "/dev/shm",
             "warning",
             f"Buffers of emulators that are running or were killed: {buffers}.",
@@ -59,7 +59,7 @@ def examine_shared_memory() -> Iterator[Finding]:
         )
 
 
-def examine(install: Install, target: Target, timeout: float) -> Iterator[Finding]:
+def examine(install: Install, target: Target, timeout: float) -> Iterator[CheckResult]:
     """Stops where a fault leaves nothing further to learn."""
     named = f"{install.release} --soc {install.soc}"
     reinstall = f"tidl-regress tools install {named} --force" if install.fetched else None
@@ -68,7 +68,7 @@ def examine(install: Install, target: Target, timeout: float) -> Iterator[Findin
             f"Put TI's tools for {target} there, or run `tidl-regress tools remove {named}` "
             "and add the folder as what it is."
         )
-        yield from (Finding("files", "fault", fault, mend) for fault in faults)
+        yield from (CheckResult("files", "fault", fault, mend) for fault in faults)
         return
     yield from _files(install)
     yield _release(install, target)
@@ -81,35 +81,43 @@ def examine(install: Install, target: Target, timeout: float) -> Iterator[Findin
                 f"tidl-regress tools add {named} {shlex.quote(str(install.tools))} --tools-python PATH"
             )
             mend = _runtime_mend(str(error), target) or reinstall or add_again
-            yield Finding("providers", "fault", str(error), mend)
+            yield CheckResult("providers", "fault", str(error), mend)
             return
-        yield Finding("providers", "ok", f"ONNX Runtime {runtime} has {' and '.join(identity.PROVIDERS)}.")
+        yield CheckResult(
+            "providers", "ok", f"ONNX Runtime {runtime} has {' and '.join(identity.PROVIDERS)}."
+        )
         for flow in sorted(runner.backend.flows):
             yield _model(runner, target, flow, reinstall)
 
 
-def _files(install: Install) -> Iterator[Finding]:
+def _files(install: Install) -> Iterator[CheckResult]:
     tools, findings = install.tools, []
     programs = [tools / name for name in identity.NEEDED_FILES if name.endswith(".out")]
     if inert := [str(path) for path in programs if not os.access(path, os.X_OK)]:
         text = f"Not executable: {', '.join(Path(path).name for path in inert)}."
-        findings.append(Finding("files", "fault", text, shlex.join(["chmod", "+x", *inert])))
+        findings.append(CheckResult("files", "fault", text, shlex.join(["chmod", "+x", *inert])))
     if not (tools / identity.EMULATOR_LINK).exists():
         mend = shlex.join(["ln", "-sf", identity.EMULATOR, str(tools / identity.EMULATOR_LINK)])
         text = f"The link {identity.EMULATOR_LINK}, which TI's set-up adds, is missing."
-        findings.append(Finding("files", "warning", text, mend))
-    yield from findings or [Finding("files", "ok", "The compiler, the emulator and their helpers are there.")]
+        findings.append(CheckResult("files", "warning", text, mend))
+    yield from findings or [
+        CheckResult("files", "ok", "The compiler, the emulator and their helpers are there.")
+    ]
 
 
-def _release(install: Install, target: Target) -> Finding:
+def _release(install: Install, target: Target) -> CheckResult:
     stated = identity.stated_releases(install.tools)
     text = " ".join(f"{name} says {release}." for name, release in stated.items())
-    return Finding("release", "ok", text or f"No file names a release, so {target.release} is as declared.")
+    return CheckResult(
+        "release", "ok", text or f"No file names a release, so {target.release} is as declared."
+    )
 
 
-def _libraries(install: Install, target: Target) -> Iterator[Finding]:
+def _libraries(install: Install, target: Target) -> Iterator[CheckResult]:
     if not shutil.which("ldd"):
-        yield Finding("libraries", "warning", "Not checked, for want of ldd.", "sudo apt install libc-bin")
+        yield CheckResult(
+            "libraries", "warning", "Not checked, for want of ldd.", "sudo apt install libc-bin"
+        )
         return
     users: dict[str, list[str]] = defaultdict(list)
     for path in sorted([*install.tools.glob("*.so"), *install.tools.glob("*.out")]):
@@ -126,9 +134,9 @@ def _libraries(install: Install, target: Target) -> Iterator[Finding]:
         # The graph drawers and the libraries of other runtimes may fail without harm.
         needed = any(name in identity.NEEDED_FILES for name in names)
         text = f"{missing} is not found, for {', '.join(dict.fromkeys(names))}."
-        yield Finding("libraries", "fault" if needed else "warning", text, _library_mend(missing, target))
+        yield CheckResult("libraries", "fault" if needed else "warning", text, _library_mend(missing, target))
     if not users:
-        yield Finding("libraries", "ok", "ldd reports none missing.")
+        yield CheckResult("libraries", "ok", "ldd reports none missing.")
 
 
 def _library_mend(missing: str, target: Target) -> str:
@@ -147,12 +155,12 @@ def _runtime_mend(fault: str, target: Target) -> str | None:
     return _library_mend(missing[1] or missing[2], target) if missing else None
 
 
-def _model(runner: Runner, target: Target, flow: Flow, reinstall: str | None) -> Finding:
+def _model(runner: Runner, target: Target, flow: Flow, reinstall: str | None) -> CheckResult:
     try:
         runner.tools(target, flow)
     except BrokenInstall as error:
         if flow is not Flow.ONNXRT:  # not every tarball is known to have its programs
-            return Finding(flow, "warning", str(error), f"This matters to --flow {flow} only.")
+            return CheckResult(flow, "warning", str(error), f"This matters to --flow {flow} only.")
         mend = "Mend the faults above, if any. `tidl-regress triage LOG` names the known causes in a log."
-        return Finding(flow, "fault", str(error), mend + (f" Or: {reinstall}" if reinstall else ""))
-    return Finding(flow, "ok", "A known-good model compiles, is offloaded and gives the right outputs.")
+        return CheckResult(flow, "fault", str(error), mend + (f" Or: {reinstall}" if reinstall else ""))
+    return CheckResult(flow, "ok", "A known-good model compiles, is offloaded and gives the right outputs.")

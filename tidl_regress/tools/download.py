@@ -15,14 +15,14 @@ from urllib.parse import quote, unquote, urlsplit
 from urllib.request import Request, urlopen
 
 from tidl_regress.errors import UserError
-from tidl_regress.tools.sources import Source
+from tidl_regress.tools.sources import Download
 
 SILENT_SECONDS = 60
 CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
-class Origin:
+class DownloadSite:
     """A folder, on the web or on disk, with a folder for each release below it."""
 
     url: str
@@ -63,9 +63,9 @@ class Origin:
         return _path(self.address(path))
 
 
-def fetch(source: Source, mirror: Origin | None, file: Path, say: Callable[[str], None]) -> str:
+def fetch(source: Download, mirror: DownloadSite | None, file: Path, say: Callable[[str], None]) -> str:
     """Save the source as `file`, and return its SHA-256."""
-    origin = mirror or Origin(source.base)
+    origin = mirror or DownloadSite(source.base)
     for path in source.paths:
         where = origin.shown(path)
         if reply := _open(origin, path):
@@ -83,7 +83,7 @@ def fetch(source: Source, mirror: Origin | None, file: Path, say: Callable[[str]
     raise UserError(f"There is no {origin.shown(source.paths[0])}{others}.{way_out}")
 
 
-def _open(origin: Origin, path: str) -> Any:
+def _open(origin: DownloadSite, path: str) -> Any:
     """The reply, or None if there is no such file."""
     request = Request(origin.address(path), headers={"User-Agent": "tidl-regress"})
     if origin.login:

@@ -10,9 +10,9 @@ from tidl_regress.backends.tidl.installs import Install, Registry, install_in_en
 from tidl_regress.errors import BrokenInstall, UserError
 from tidl_regress.targets import Target, find_soc
 from tidl_regress.tools.archives import check_wheel, unpack
-from tidl_regress.tools.download import Origin, fetch
-from tidl_regress.tools.shelf import Shelf
-from tidl_regress.tools.sources import Source, recipe_for
+from tidl_regress.tools.download import DownloadSite, fetch
+from tidl_regress.tools.install_folders import InstallFolders
+from tidl_regress.tools.sources import Download, recipe_for
 
 Say = Callable[[str], None]
 
@@ -20,7 +20,7 @@ Say = Callable[[str], None]
 @dataclass(frozen=True)
 class Installer:
     say: Say
-    mirror: Origin | None = None
+    mirror: DownloadSite | None = None
     python: Path | None = None
     """To make the environment from, in place of the one that uv finds."""
     sha256: str | None = None
@@ -31,17 +31,17 @@ class Installer:
         """The install, and whether it is new."""
         if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
             raise UserError("TI's tools run on x86_64 Linux only. The embedded backend needs none.")
-        shelf = Shelf(target.release.id)
-        with shelf.held(self.say):
-            shelf.sweep()
+        folders = InstallFolders(target.release.id)
+        with folders.held(self.say):
+            folders.sweep()
             if kept := self._worth_keeping(target):
                 return kept, False
             try:
-                return self._make(target, shelf), True
+                return self._make(target, folders), True
             except OSError as error:
-                raise UserError(f"Cannot install into {shelf.folder}: {error.strerror or error}.") from None
+                raise UserError(f"Cannot install into {folders.folder}: {error.strerror or error}.") from None
             finally:
-                shelf.sweep()
+                folders.sweep()
 
     def _worth_keeping(self, target: Target) -> Install | None:
         present = Registry.load().find(target)
@@ -57,14 +57,14 @@ class Installer:
             return present
         return None
 
-    def _make(self, target: Target, shelf: Shelf) -> Install:
+    def _make(self, target: Target, folders: InstallFolders) -> Install:
         recipe, release = recipe_for(target), target.release
         for note in recipe.notes:
             self.say(note)
         shared = None if self.force else _sibling(target)
         # First, so that a missing Python shows before the long download does.
-        python = shared.python if shared else self._new_python(target, shelf)
-        inbox, folder = shelf.new_folder("downloads"), shelf.new_folder(target.soc.name)
+        python = shared.python if shared else self._new_python(target, folders)
+        inbox, folder = folders.new_folder("downloads"), folders.new_folder(target.soc.name)
         tarball = replace(recipe.tarball, sha256=self.sha256 or recipe.tarball.sha256)
         downloads = self._fetch(tarball, inbox)
         self.say(f"Unpacking {tarball.name}")
@@ -92,11 +92,11 @@ class Installer:
             installs[made.key] = made
         return made
 
-    def _fetch(self, source: Source, inbox: Path) -> dict[str, str]:
+    def _fetch(self, source: Download, inbox: Path) -> dict[str, str]:
         return {source.name: fetch(source, self.mirror, inbox / source.name, self.say)}
 
-    def _new_python(self, target: Target, shelf: Shelf) -> Path:
-        version, folder = target.release.python, shelf.new_folder("python")
+    def _new_python(self, target: Target, folders: InstallFolders) -> Path:
+        version, folder = target.release.python, folders.new_folder("python")
         way_out = f"Name a Python {version} with --python."
         try:
             # uv's Pythons come from GitHub, and a mirror is meant to be the only source.
@@ -120,7 +120,7 @@ def add(target: Target, folder: Path, python: Path | None, say: Say) -> Install:
     added = _described(target, tools, install_in_environment(tools, target, python).python, {})
     if fault := _fault(added, target):
         raise BrokenInstall(f"{target} is not registered. {fault}")
-    with Shelf(added.release).held(say), Registry.editing() as installs:
+    with InstallFolders(added.release).held(say), Registry.editing() as installs:
         present = installs.get(added.key)
         if present and present.fetched:
             raise UserError(f"{target} is installed at {present.tools}. {_remove_first(present)}")
@@ -138,11 +138,11 @@ def add(target: Target, folder: Path, python: Path | None, say: Say) -> Install:
 
 def remove(install: Install, say: Say) -> None:
     """Forget an install, and delete the folders that `install` made for it and that no other uses."""
-    shelf = Shelf(install.release)
-    with shelf.held(say):
+    folders = InstallFolders(install.release)
+    with folders.held(say):
         with Registry.editing() as installs:
             removed = installs.pop(install.key, install)
-        shelf.sweep(spare=() if removed.fetched else [removed])
+        folders.sweep(spare=() if removed.fetched else [removed])
 
 
 def _described(target: Target, tools: Path, python: Path, downloads: dict[str, str]) -> Install:

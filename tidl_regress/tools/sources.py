@@ -9,7 +9,7 @@ from tidl_regress.targets.table import TABLE
 
 
 @dataclass(frozen=True)
-class Source:
+class Download:
     base: str
     """TI's folder of all releases. A mirror stands in for it."""
     paths: tuple[str, ...]
@@ -22,15 +22,15 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    tarball: Source
-    wheels: tuple[Source, ...]
+class InstallPlan:
+    tarball: Download
+    wheels: tuple[Download, ...]
     pins: tuple[str, ...]
     """What comes from the package index."""
     notes: tuple[str, ...]
 
 
-def recipe_for(target: Target) -> Recipe:
+def recipe_for(target: Target) -> InstallPlan:
     release = target.release
     model = _with_addresses(release)
     row, notes = model.row, []
@@ -41,10 +41,10 @@ def recipe_for(target: Target) -> Recipe:
     if release.row.get("kind") == "internal":
         notes.append(f"TI is not known to have published {release}.")
 
-    def source(*urls: str, sha256: str | None = None) -> Source:
+    def source(*urls: str, sha256: str | None = None) -> Download:
         parts = [url.partition(f"/{model.binaries}/") for url in urls]
         paths = dict.fromkeys(f"{release.binaries}/{below}" for _, _, below in parts)
-        return Source(parts[0][0], tuple(paths), sha256)
+        return Download(parts[0][0], tuple(paths), sha256)
 
     wheels = [source(row["wheel_url"])]
     # The wheels before 1.23 are built for NumPy 1, whether or not TI pins it.
@@ -61,7 +61,7 @@ def recipe_for(target: Target) -> Recipe:
         *(row["tools_url"].format(soc_dir=folder) for folder in _soc_folders(row, target)),
         sha256=release.row.get("reported_sha256", {}).get(target.soc.name),
     )
-    return Recipe(tarball, tuple(wheels), tuple(pins.values()), tuple(notes))
+    return InstallPlan(tarball, tuple(wheels), tuple(pins.values()), tuple(notes))
 
 
 _PINNED = ("numpy", "onnx", "protobuf")

@@ -6,7 +6,7 @@ Nothing here imports onnx or numpy.
 from dataclasses import dataclass
 
 from tidl_regress.logs.alarms import Harmless, failure_lines, harmless_lines
-from tidl_regress.logs.facts import Facts, Refusal, Step, read_facts
+from tidl_regress.logs.facts import Facts, Phase, Refusal, read_facts
 from tidl_regress.logs.pasted import Log, read_log
 from tidl_regress.triage.advice import next_steps
 from tidl_regress.triage.index import Index, load_index
@@ -17,8 +17,8 @@ __all__ = [
     "Harmless",
     "Index",
     "Match",
+    "Phase",
     "Refusal",
-    "Step",
     "Triage",
     "load_index",
     "read_log",

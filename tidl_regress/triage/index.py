@@ -18,7 +18,7 @@ SETTLED_NS = 2 * 10**9
 """Some file systems keep times no finer than this, so a second edit within it may leave the same stamp."""
 
 
-class Entry(NamedTuple):
+class IndexedCase(NamedTuple):
     id: str
     title: str
     kind: str
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 
 class Index(NamedTuple):
-    entries: list[Entry]
+    entries: list[IndexedCase]
     broken: list[str]
     """Why each case that does not load was left out."""
 
@@ -43,7 +43,7 @@ def load_index(private: Iterable[Path] = ()) -> Index:
     with suppress(OSError, ValueError, KeyError, TypeError):
         kept = json.loads(path.read_bytes())
         if kept["key"] == key and kept["stamps"] == _stamps(kept["stamps"]):
-            return Index([Entry(*entry) for entry in kept["entries"]], kept["broken"])
+            return Index([IndexedCase(*entry) for entry in kept["entries"]], kept["broken"])
     # Stamped before they are read, so that an edit in between makes the cache stale and not wrong.
     now, stamps = time.time_ns(), _stamps(_sources(folders))
     index = _from_catalog(folders)
@@ -58,7 +58,7 @@ def _from_catalog(folders: list[Path]) -> Index:
 
     catalog = load_catalog(folders)
     entries = [
-        Entry(
+        IndexedCase(
             case.id,
             case.title,
             case.header.kind,

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tidl_regress.logs.pasted import Log
 from tidl_regress.logs.signature import Span, find_fragments
-from tidl_regress.triage.index import Entry
+from tidl_regress.triage.index import IndexedCase
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Match:
     """Markdown."""
 
 
-def find_matches(log: Log, entries: Sequence[Entry]) -> list[Match]:
+def find_matches(log: Log, entries: Sequence[IndexedCase]) -> list[Match]:
     """Each case once, in the log's order."""
     places, found = _first_places([alias for entry in entries for alias in entry.aliases], log), []
     for entry in entries:

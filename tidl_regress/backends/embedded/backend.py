@@ -1,19 +1,20 @@
 """The predictions behind the interface that every backend has."""
 
-import hashlib
 from collections import OrderedDict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from tidl_regress.backends.base import Backend, Job, Run, Tools
+from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.embedded.fixed_point import fixed_point_outputs
-from tidl_regress.backends.embedded.layer import Setup
 from tidl_regress.backends.embedded.optimiser import optimised
-from tidl_regress.backends.embedded.preconditions import rejected_options, unloadable
-from tidl_regress.backends.embedded.prediction import predict
 from tidl_regress.compare import Frames
+from tidl_regress.files import source_digest
 from tidl_regress.graphs.view import view
+from tidl_regress.job import Job
+from tidl_regress.offload.layer import Setup
+from tidl_regress.offload.preconditions import rejected_options, unloadable
+from tidl_regress.offload.prediction import predict
 from tidl_regress.options import Config
 from tidl_regress.outcome import Basis, Flow, Kind, Outcome, Stage
 from tidl_regress.targets import Target
@@ -61,5 +62,4 @@ class EmbeddedBackend(Backend):
 @cache
 def _tools() -> Tools:
     """The rules are this backend's tools, so its fingerprint changes when they do."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return Tools(hashlib.sha256(source).hexdigest(), version("onnxruntime"))
+    return Tools(source_digest("offload", "backends/embedded"), version("onnxruntime"))

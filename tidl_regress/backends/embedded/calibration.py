@@ -13,10 +13,10 @@ from tidl_regress.backends.embedded.formats import (
     shifted,
     symmetric,
 )
-from tidl_regress.backends.embedded.layer import Setup
 from tidl_regress.backends.embedded.storage import WEIGHTED, Fusion
 from tidl_regress.compare import Array
 from tidl_regress.graphs.nodes import Node, is_depthwise
+from tidl_regress.offload.layer import Setup
 
 Ranges = Mapping[ir.Value, Sequence[tuple[float, float]]]
 """The least and greatest value of a tensor in each frame."""

@@ -10,10 +10,10 @@ from onnx.numpy_helper import from_array
 
 from tidl_regress.backends.embedded.calibration import Calibration, Ranges
 from tidl_regress.backends.embedded.formats import Format
-from tidl_regress.backends.embedded.layer import Setup
 from tidl_regress.backends.embedded.storage import Fusion, data_inputs, fusions
 from tidl_regress.compare import Frames
 from tidl_regress.graphs.view import opset, view
+from tidl_regress.offload.layer import Setup
 from tidl_regress.options import Config
 
 

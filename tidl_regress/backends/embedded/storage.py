@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import onnx_ir as ir
 
-from tidl_regress.backends.embedded.layer import Layer, Setup
-from tidl_regress.backends.embedded.patterns import PATTERNS, find_patterns
 from tidl_regress.graphs.nodes import Node, label
+from tidl_regress.offload.layer import Layer, Setup
+from tidl_regress.offload.patterns import PATTERNS, find_patterns
 
 WEIGHTED = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 _MOVE_ONLY = frozenset(

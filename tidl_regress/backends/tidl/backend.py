@@ -10,17 +10,18 @@ from functools import partial
 from pathlib import Path
 
 from tidl_regress.backends import worker
-from tidl_regress.backends.base import Backend, Job, Run, Tools
+from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.sandbox import Ending, Sandbox, scratch
 from tidl_regress.backends.tidl import identity, onnxrt, tidlrt
 from tidl_regress.backends.tidl.agreement import held_to_host
-from tidl_regress.backends.tidl.bench import Bench, Driver
-from tidl_regress.backends.tidl.board import Board, Errand
+from tidl_regress.backends.tidl.board import Board, BoardInference
 from tidl_regress.backends.tidl.installs import Install
 from tidl_regress.backends.tidl.traces import Trace, find_traces, onnx_name
+from tidl_regress.backends.tidl.workspace import Driver, Workspace
 from tidl_regress.compare import Frames
 from tidl_regress.errors import BrokenInstall, Unavailable
 from tidl_regress.graphs.names import with_plain_names
+from tidl_regress.job import Job
 from tidl_regress.options import NAME_LISTS
 from tidl_regress.outcome import Basis, Flow, Outcome, Placement, Stage
 from tidl_regress.targets import Target
@@ -44,13 +45,13 @@ class TidlBackend(Backend):
         """From now on jobs go on to the board. Raises BrokenInstall unless it gets `known_good` right."""
         with (
             tempfile.TemporaryDirectory() as kept,
-            self._bench(known_good, target, Path(kept, "check")) as (bench, _),
+            self._workspace(known_good, target, Path(kept, "check")) as (workspace, _),
         ):
-            host = _on_host(bench)
+            host = _on_host(workspace)
             if host.failure:
                 raise BrokenInstall(f"A known-good model fails on {target}: {host.failure}.")
             self._board, self.last_stage = board, Stage.BOARD
-            board.admit(_errand(bench, host))
+            board.admit(_board_inference(workspace, host))
 
     def tools(self, target: Target) -> Tools:
         sandbox = self._sandbox(target)
@@ -61,10 +62,10 @@ class TidlBackend(Backend):
             if job.options.bits == 32:
                 raise Unavailable("a board cannot run a 32-bit network; run it without --board")
             self._board.connect()  # before a compile is spent on a board that is gone
-        with self._bench(job, target, keep) as (bench, names):
-            run = _on_host(bench)
+        with self._workspace(job, target, keep) as (workspace, names):
+            run = _on_host(workspace)
             if self._board and not run.failure:
-                run = self._board.run(_errand(bench, run), bench.folder / "board")
+                run = self._board.run(_board_inference(workspace, run), workspace.folder / "board")
         return _with_names(run, names)
 
     def trace(self, job: Job, target: Target, compiled: Path, keep: Path) -> list[Trace]:
@@ -72,16 +73,18 @@ class TidlBackend(Backend):
 
         They are those of the job's last input. Raises Unavailable if the run fails.
         """
-        with self._bench(job, target, keep) as (bench, names):
-            shutil.copytree(compiled / bench.artifacts.name, bench.artifacts, dirs_exist_ok=True)
-            bench.traces.mkdir()
-            failure = FLOWS[job.options.flow].trace(bench).failure(Stage.HOST)
-            found = find_traces(bench.artifacts, bench.traces)
-            shutil.rmtree(bench.artifacts)
+        with self._workspace(job, target, keep) as (workspace, names):
+            shutil.copytree(compiled / workspace.artifacts.name, workspace.artifacts, dirs_exist_ok=True)
+            workspace.traces.mkdir()
+            failure = FLOWS[job.options.flow].trace(workspace).failure(Stage.HOST)
+            found = find_traces(workspace.artifacts, workspace.traces)
+            shutil.rmtree(workspace.artifacts)
         if failure:
             raise Unavailable(f"the traced run ended in a {failure}")
         return [
-            Trace(keep / path.relative_to(bench.folder), tuple(onnx_name(name, names) for name in tensors))
+            Trace(
+                keep / path.relative_to(workspace.folder), tuple(onnx_name(name, names) for name in tensors)
+            )
             for path, tensors in found
         ]
 
@@ -92,8 +95,8 @@ class TidlBackend(Backend):
             self._board.close()
 
     @contextlib.contextmanager
-    def _bench(self, job: Job, target: Target, keep: Path) -> Iterator[tuple[Bench, dict[str, str]]]:
-        """With the job's own names, by those that the bench has."""
+    def _workspace(self, job: Job, target: Target, keep: Path) -> Iterator[tuple[Workspace, dict[str, str]]]:
+        """With the job's own names, by those that the workspace has."""
         # TI's tools build shell commands from names, and separate names by spaces and commas in their files.
         model, plain = with_plain_names(job.model)
         lists = {
@@ -103,11 +106,11 @@ class TidlBackend(Backend):
         }
         plain_job = Job(model, _renamed(job.inputs, plain), job.options.updated(lists))
         with scratch(model, plain_job.inputs, keep) as folder:
-            bench = Bench(plain_job, target, folder, self._sandbox(target), self._timeout)
-            bench.artifacts.mkdir()
-            bench.tools.symlink_to(self._installs[target].tools)
-            yield bench, {new: old for old, new in plain.items()}
-            bench.tools.unlink()
+            workspace = Workspace(plain_job, target, folder, self._sandbox(target), self._timeout)
+            workspace.artifacts.mkdir()
+            workspace.tools.symlink_to(self._installs[target].tools)
+            yield workspace, {new: old for old, new in plain.items()}
+            workspace.tools.unlink()
 
     def _sandbox(self, target: Target) -> Sandbox:
         if target not in self._sandboxes:
@@ -115,21 +118,23 @@ class TidlBackend(Backend):
         return self._sandboxes[target]
 
 
-def _on_host(bench: Bench) -> Run:
-    driver = FLOWS[bench.job.options.flow]
-    compiled = driver.compile_model(bench)
+def _on_host(workspace: Workspace) -> Run:
+    driver = FLOWS[workspace.job.options.flow]
+    compiled = driver.compile_model(workspace)
     if compiled.failure:
         return compiled
-    ending = bench.stage("host", **driver.inference(bench, Stage.HOST))
-    return _inferred(bench.job, compiled, Stage.HOST, ending, bench.folder)
+    ending = workspace.stage("host", **driver.inference(workspace, Stage.HOST))
+    return _inferred(workspace.job, compiled, Stage.HOST, ending, workspace.folder)
 
 
-def _errand(bench: Bench, host: Run) -> Errand:
-    driver = FLOWS[bench.job.options.flow]
-    request = {**driver.inference(bench, Stage.BOARD), "name": "board", "environment": UNPADDED_SHAPES}
-    artifacts = [str(path.relative_to(bench.folder)) for path in bench.artifacts.iterdir() if path.is_file()]
-    files = worker.pack(str(bench.folder), [*driver.INFERENCE_READS, *artifacts])
-    return Errand(request, files, driver.INFERENCE_WRITES, partial(_on_board, bench.job, host))
+def _board_inference(workspace: Workspace, host: Run) -> BoardInference:
+    driver = FLOWS[workspace.job.options.flow]
+    request = {**driver.inference(workspace, Stage.BOARD), "name": "board", "environment": UNPADDED_SHAPES}
+    artifacts = [
+        str(path.relative_to(workspace.folder)) for path in workspace.artifacts.iterdir() if path.is_file()
+    ]
+    files = worker.pack(str(workspace.folder), [*driver.INFERENCE_READS, *artifacts])
+    return BoardInference(request, files, driver.INFERENCE_WRITES, partial(_on_board, workspace.job, host))
 
 
 def _on_board(job: Job, host: Run, ending: Ending, folder: Path) -> Run:

@@ -36,7 +36,7 @@ _DESTINATION = re.compile(r"(ssh://)?(\w[\w.-]*@)?[\w:\[][\w.:%\]-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Errand:
+class BoardInference:
     """One inference on the board."""
 
     request: Mapping[str, Any]
@@ -68,7 +68,7 @@ class Board:
         self._worker: Connection | None = None
         self._given_up: str | None = None
 
-    def admit(self, check: Errand) -> None:
+    def admit(self, check: BoardInference) -> None:
         """`check` is the health check from now on. Raises BrokenInstall unless the board passes it."""
         self._check = check
         try:
@@ -96,7 +96,7 @@ class Board:
         if self._given_up:
             raise BoardLost(self._given_up)
 
-    def run(self, job: Errand, folder: Path) -> Run:
+    def run(self, job: BoardInference, folder: Path) -> Run:
         """Raises BoardLost where the board, and not the job, is what failed."""
         try:
             self._send(job)
@@ -128,17 +128,17 @@ class Board:
             self._worker.receive(START_SECONDS)
         return self._worker
 
-    def _send(self, job: Errand | None) -> None:
+    def _send(self, job: BoardInference | None) -> None:
         check = self._check.message(min(self._timeout, CHECK_SECONDS))
         self._connection().send({"check": check, "job": job and job.message(self._timeout)})
 
-    def _receive(self, errand: Errand, folder: Path) -> tuple[Ending, Run]:
+    def _receive(self, inference: BoardInference, folder: Path) -> tuple[Ending, Run]:
         assert self._worker
         reply = self._worker.receive(self._timeout + START_SECONDS)
-        files = {name: reply["files"][name] for name in errand.wanted if name in reply["files"]}
+        files = {name: reply["files"][name] for name in inference.wanted if name in reply["files"]}
         worker.unpack(str(folder), files)
-        ending = read_ending(errand.request, reply["ending"], folder)
-        run, remote = errand.read(ending, folder), folder / worker.REMOTE_LOG
+        ending = read_ending(inference.request, reply["ending"], folder)
+        run, remote = inference.read(ending, folder), folder / worker.REMOTE_LOG
         if remote.exists():
             return ending, replace(run, log=run.log + remote.read_text("utf-8", "replace"))
         note = "the board has no vx_app_arm_remote_log.out, so the log lacks the C7x's messages"

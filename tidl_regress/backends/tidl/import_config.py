@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tidl_regress.backends.base import Job
 from tidl_regress.compare import Array
 from tidl_regress.errors import Unavailable, UserError
 from tidl_regress.graphs.shapes import real_inputs
+from tidl_regress.job import Job
 from tidl_regress.options import PINNED, Options
 
 Settings = dict[str, object]

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import onnx
 
-from tidl_regress.backends.base import Job, Run
+from tidl_regress.backends.base import Run
 from tidl_regress.backends.sandbox import Ending, error_at
-from tidl_regress.backends.tidl.bench import Bench
 from tidl_regress.backends.tidl.import_config import Settings, import_settings, write_config
 from tidl_regress.backends.tidl.traces import BASE_NAME
+from tidl_regress.backends.tidl.workspace import Workspace
 from tidl_regress.compare import Frames
 from tidl_regress.errors import BrokenInstall, Unavailable
 from tidl_regress.graphs.shapes import real_inputs, sizes_of
+from tidl_regress.job import Job
 from tidl_regress.logs import failures
 from tidl_regress.outcome import Kind, Outcome, Placement, Stage
 
@@ -29,43 +30,43 @@ INFERENCE_READS: tuple[str, ...] = (INPUTS, "board.cfg")
 INFERENCE_WRITES = "outputs.bin"
 
 
-def compile_model(bench: Bench) -> Run:
-    if not (bench.tools / IMPORTER).is_file():
-        raise BrokenInstall(f"The tools for {bench.target} lack {IMPORTER}, which --flow tidlrt runs.")
-    _output_shapes(bench.job.model)  # better to refuse before the compile than after
-    config = bench.artifacts / "import.cfg"
+def compile_model(workspace: Workspace) -> Run:
+    if not (workspace.tools / IMPORTER).is_file():
+        raise BrokenInstall(f"The tools for {workspace.target} lack {IMPORTER}, which --flow tidlrt runs.")
+    _output_shapes(workspace.job.model)  # better to refuse before the compile than after
+    config = workspace.artifacts / "import.cfg"
     settings = {
-        **import_settings(bench.job),
-        **_raw_inputs(bench),
-        "inData": bench.folder / INPUTS,
-        "inputNetFile": bench.folder / "model.onnx",
-        "outputNetFile": bench.artifacts / NETWORK,
-        "outputParamsFile": bench.artifacts / DESCRIPTOR_PREFIX,
+        **import_settings(workspace.job),
+        **_raw_inputs(workspace),
+        "inData": workspace.folder / INPUTS,
+        "inputNetFile": workspace.folder / "model.onnx",
+        "outputNetFile": workspace.artifacts / NETWORK,
+        "outputParamsFile": workspace.artifacts / DESCRIPTOR_PREFIX,
         # The defaults of these four point into an SDK's source tree.
-        "tidlStatsTool": bench.tools / TEST_BENCH,
-        "perfSimTool": bench.tools / "ti_cnnperfsim.out",
-        "perfSimConfig": bench.tools / "device_config.cfg",
-        "graphVizTool": bench.tools / "tidl_graphVisualiser.out",
+        "tidlStatsTool": workspace.tools / TEST_BENCH,
+        "perfSimTool": workspace.tools / "ti_cnnperfsim.out",
+        "perfSimConfig": workspace.tools / "device_config.cfg",
+        "graphVizTool": workspace.tools / "tidl_graphVisualiser.out",
     }
     write_config(config, settings)
-    ending = bench.compile(command=[str(bench.tools / IMPORTER), str(config)])
+    ending = workspace.compile(command=[str(workspace.tools / IMPORTER), str(config)])
     if line := failures.first_line(ending.log, failures.NOT_CALIBRATED):
-        raise BrokenInstall(f"The importer for {bench.target} skipped calibration: {line}")
+        raise BrokenInstall(f"The importer for {workspace.target} skipped calibration: {line}")
     failure = ending.failure(Stage.COMPILE)
     if not failure or failure.kind is Kind.COMPILE_ERROR:
         line = failures.compile_failure(ending.log) or failures.first_line(
             ending.log, failures.PROGRAM_FAILED
         )
-        failure = error_at(Stage.COMPILE, line) if line else failure or _unwritten(bench.artifacts)
+        failure = error_at(Stage.COMPILE, line) if line else failure or _unwritten(workspace.artifacts)
     # There is no Arm to fall back on: the importer takes every node, or fails.
-    placement = None if failure else Placement((tuple(node.name for node in bench.job.model.graph.node),))
+    placement = None if failure else Placement((tuple(node.name for node in workspace.job.model.graph.node),))
     return Run((), failure, placement, log=ending.whole_log, compile_seconds=ending.seconds)
 
 
-def inference(bench: Bench, stage: Stage) -> dict[str, Any]:
+def inference(workspace: Workspace, stage: Stage) -> dict[str, Any]:
     if stage is Stage.BOARD:
-        return {"command": _test_bench(bench, "board.cfg", {}), "programs": BOARD_TEST_BENCHES}
-    return {"command": _test_bench(bench, "host.cfg", _private_buffers(bench))}
+        return {"command": _test_bench(workspace, "board.cfg", {}), "programs": BOARD_TEST_BENCHES}
+    return {"command": _test_bench(workspace, "host.cfg", _private_buffers(workspace))}
 
 
 def outputs(job: Job, placement: Placement, log: str, folder: Path, stage: Stage) -> Frames | Outcome:
@@ -90,35 +91,39 @@ def outputs(job: Job, placement: Placement, log: str, folder: Path, stage: Stage
     ]
 
 
-def trace(bench: Bench) -> Ending:
-    tracing = {"writeTraceLevel": 3, "traceDumpBaseName": bench.traces / BASE_NAME, **_private_buffers(bench)}
-    return bench.stage("trace", command=_test_bench(bench, "trace.cfg", tracing))
+def trace(workspace: Workspace) -> Ending:
+    tracing = {
+        "writeTraceLevel": 3,
+        "traceDumpBaseName": workspace.traces / BASE_NAME,
+        **_private_buffers(workspace),
+    }
+    return workspace.stage("trace", command=_test_bench(workspace, "trace.cfg", tracing))
 
 
-def _test_bench(bench: Bench, config: str, extra: Settings) -> list[str]:
+def _test_bench(workspace: Workspace, config: str, extra: Settings) -> list[str]:
     """Paths are relative, so that they hold on a board. The folder is new, so no output is appended to."""
     settings = {
-        "netBinFile": f"{bench.artifacts.name}/{NETWORK}",
-        "ioConfigFile": f"{bench.artifacts.name}/{DESCRIPTOR}",
-        **_raw_inputs(bench),
+        "netBinFile": f"{workspace.artifacts.name}/{NETWORK}",
+        "ioConfigFile": f"{workspace.artifacts.name}/{DESCRIPTOR}",
+        **_raw_inputs(workspace),
         "outData": INFERENCE_WRITES,
         "writeOutput": 2,  # dequantised, dense float32
         "postProcType": 0,
     }
-    write_config(bench.folder / config, settings | extra)
-    return [str(bench.tools / TEST_BENCH), f"s:{config}"]
+    write_config(workspace.folder / config, settings | extra)
+    return [str(workspace.tools / TEST_BENCH), f"s:{config}"]
 
 
-def _raw_inputs(bench: Bench) -> Settings:
+def _raw_inputs(workspace: Workspace) -> Settings:
     """Each input in turn, frame after frame."""
-    names = [value.name for value in real_inputs(bench.job.model)]
-    with (bench.folder / INPUTS).open("wb") as file:
-        file.writelines(frame[name].tobytes() for frame in bench.job.inputs for name in names)
-    return {"inFileFormat": 1, "inData": INPUTS, "numFrames": len(bench.job.inputs)}
+    names = [value.name for value in real_inputs(workspace.job.model)]
+    with (workspace.folder / INPUTS).open("wb") as file:
+        file.writelines(frame[name].tobytes() for frame in workspace.job.inputs for name in names)
+    return {"inFileFormat": 1, "inData": INPUTS, "numFrames": len(workspace.job.inputs)}
 
 
-def _private_buffers(bench: Bench) -> Settings:
-    return {"tempBufferDir": bench.folder} if bench.target.release.since("11.2") else {}
+def _private_buffers(workspace: Workspace) -> Settings:
+    return {"tempBufferDir": workspace.folder} if workspace.target.release.since("11.2") else {}
 
 
 def _output_shapes(model: onnx.ModelProto) -> dict[str, tuple[int, ...]]:

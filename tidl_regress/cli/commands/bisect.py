@@ -43,7 +43,7 @@ def bisect(
     from tidl_regress.harness.models import ModelOptions
     from tidl_regress.harness.settings import Settings, time_limit
     from tidl_regress.qualify.bisect import bisect
-    from tidl_regress.qualify.lab import Work, chosen_cases
+    from tidl_regress.qualify.runner_pool import Work, chosen_cases
     from tidl_regress.qualify.text import bisection_lines
 
     if not (case or models):

@@ -15,7 +15,7 @@ def check(
 ) -> None:
     """Self-check cases, without TI's tools. Exits 1 if one has a problem."""
     from tidl_regress.catalog import load_catalog
-    from tidl_regress.harness.selfcheck import problems
+    from tidl_regress.check.problems import problems
 
     catalog = load_catalog(cases or ())
     chosen = [catalog.find(name) for name in names] if names else list(catalog.cases.values())

@@ -72,9 +72,9 @@ def qualify(
     from tidl_regress.files import write_whole
     from tidl_regress.harness.models import ModelOptions
     from tidl_regress.harness.settings import Settings, time_limit
-    from tidl_regress.qualify.lab import Work, chosen_cases
-    from tidl_regress.qualify.run import Request, qualify
-    from tidl_regress.qualify.sides import is_report
+    from tidl_regress.qualify.run import QualifyRequest, qualify
+    from tidl_regress.qualify.runner_pool import Work, chosen_cases
+    from tidl_regress.qualify.side_results import is_report
     from tidl_regress.qualify.text import terminal_lines
 
     saved = [Path(name) for name in named or () if is_report(name)]
@@ -85,7 +85,7 @@ def qualify(
     _check_outputs(outputs or (), report, [*saved, *sides, *(models or ()), *(inputs or ())])
     catalog = chosen_cases(load_catalog(cases or ()), names, bool(models))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
-    request = Request(
+    request = QualifyRequest(
         baseline,
         candidate,
         Settings((), socs or (), backend, time_limit(timeout), tools_python, parent, board),
@@ -118,7 +118,7 @@ def own_faults_are_no_verdict() -> Iterator[None]:
 
 
 def _check_outputs(outputs: Sequence[Path], report: Path | None, read: Sequence[Path]) -> None:
-    from tidl_regress.harness.destinations import check_destination
+    from tidl_regress.destinations import check_destination
 
     taken = list(read)
     for flag, path in [

@@ -15,8 +15,8 @@ def record(
     cases: CaseFolders = None,
 ) -> None:
     """Keep a real run's results as observations. With --cases they go into that folder."""
-    from tidl_regress.harness.record import record
-    from tidl_regress.harness.report import RunReport
+    from tidl_regress.results.record import record
+    from tidl_regress.results.report import RunReport
 
     written = record(RunReport.read(report), open_catalog(cases), cases[-1] if cases else None)
     show(map(str, written))

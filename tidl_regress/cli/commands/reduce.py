@@ -59,8 +59,8 @@ def reduce(
     """
     from tidl_regress.harness.models import ModelOptions
     from tidl_regress.harness.settings import Settings, time_limit
-    from tidl_regress.reduce import Budget
-    from tidl_regress.reduce.session import Request, carry_out
+    from tidl_regress.reduce import CheckBudget
+    from tidl_regress.reduce.session import ReduceRequest, carry_out
 
     if (check is None) == (sdk is None):
         raise UserError("Say what fails: give either --sdk and --soc, or --check 'CMD {}'.")
@@ -69,7 +69,7 @@ def reduce(
         optimiser or backend != "auto" or any(each is not None for each in for_a_backend)
     ):
         raise UserError("With --check your command does the compiling. Options for that go with --sdk.")
-    request = Request(
+    request = ReduceRequest(
         model,
         output,
         ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit),
@@ -84,7 +84,7 @@ def reduce(
         ),
         command=check,
         flows=[flow] if flow else [],
-        budget=Budget(max_checks or math.inf, time_limit(max_seconds, "--max-seconds", math.inf), tries),
+        budget=CheckBudget(max_checks or math.inf, time_limit(max_seconds, "--max-seconds", math.inf), tries),
         bundle=bundle,
         keep_weights=keep_weights,
         keep_names=keep_names,

@@ -16,8 +16,8 @@ from tidl_regress.errors import UserError
 if TYPE_CHECKING:
     from tidl_regress.backends.tidl.installs import Install
     from tidl_regress.targets import Target
-    from tidl_regress.tools.doctor import Finding
-    from tidl_regress.tools.download import Origin
+    from tidl_regress.tools.doctor import CheckResult
+    from tidl_regress.tools.download import DownloadSite
     from tidl_regress.tools.pairing import Fit
 
 app = new_app(help="Find, install, register and check TI's tools.", no_args_is_help=True)
@@ -43,10 +43,10 @@ def install(
 ) -> None:
     """Fetch a release's tools, set them up and register them. TI's licence applies."""
     from tidl_regress.tools.choose import targets_to_set_up
-    from tidl_regress.tools.download import Origin
+    from tidl_regress.tools.download import DownloadSite
     from tidl_regress.tools.manage import Installer
 
-    origin = None if mirror is None else Origin.mirror(mirror)
+    origin = None if mirror is None else DownloadSite.mirror(mirror)
     selection = targets_to_set_up(release, _some(socs, "--soc"), parent)
     if sha256 is not None:
         sha256 = sha256.strip().lower().removeprefix("sha256:")
@@ -221,14 +221,14 @@ def _answer(answer: Sequence[Fit], soc: str, here: set[str]) -> Iterator[str]:
     yield ""
 
 
-def _files(target: Target, mirror: Origin | None) -> Iterator[str]:
-    from tidl_regress.tools.download import Origin
+def _files(target: Target, mirror: DownloadSite | None) -> Iterator[str]:
+    from tidl_regress.tools.download import DownloadSite
     from tidl_regress.tools.sources import recipe_for
 
     recipe = recipe_for(target)
     remark(recipe.notes)
     for source in (recipe.tarball, *recipe.wheels):
-        origins = filter(None, (Origin(source.base), mirror))
+        origins = filter(None, (DownloadSite(source.base), mirror))
         yield " ".join(origin.shown(source.paths[0]) for origin in origins)
 
 
@@ -250,7 +250,7 @@ def _patients(releases: list[str], socs: list[str] | None, python: Path | None) 
     return {target: each for its_installs in found.values() for target, each in its_installs.items()}
 
 
-def _shown(title: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+def _shown(title: str, findings: Iterable[CheckResult]) -> Iterator[CheckResult]:
     """Each as soon as it is known, since a compile takes a while."""
     show([title])
     for finding in findings:

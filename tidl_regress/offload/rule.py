@@ -1,0 +1,77 @@
+"""What an offload rule is."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from enum import StrEnum
+
+from tidl_regress.offload.layer import Layer
+from tidl_regress.targets import Release, Target
+
+NARROW_MMA = ("am62a", "am67a")
+"""The SoCs with the narrow matrix accelerator. The importer knows them by one device number."""
+
+
+class Source(StrEnum):
+    """Where a fact comes from, best first."""
+
+    MEASURED = "TI's test results"
+    IMPORTER = "TI's importer source"
+    LOG = "a public log"
+    DOCS = "TI's documentation"
+    INFERRED = "inferred"
+
+
+def within(release: Release, since: str | None, until: str | None) -> bool:
+    """Each end is a code line or a release id; `until` is the first that is left out."""
+    return (since is None or release.since(since)) and not (until and release.since(until))
+
+
+@dataclass(frozen=True)
+class Rule:
+    operators: str
+    """Separated by spaces; empty for a rule about every operator."""
+    message: str
+    """TI's words, where they are known. Fields in braces are filled in from the node."""
+    refuses: Callable[[Layer], object]
+    source: Source = Source.IMPORTER
+    """The best source for any of its releases. It is carried from there to their neighbours."""
+    _: KW_ONLY
+    since: str | None = None
+    until: str | None = None
+    lapsed: tuple[str, str] | None = None
+    """A stretch between the two in which it was not checked, given like them."""
+    socs: tuple[str, ...] = ()
+    bits: tuple[int, ...] = ()
+    parser: bool = False
+    """Checked as the node is read. From 11.2, an operator's other rules spare a node of constants alone."""
+    fatal: bool = False
+    """Checked only after the graph is cut, so it fails the compile instead of moving the node to Arm."""
+
+    def holds_for(self, target: Target, bits: int) -> bool:
+        return (
+            within(target.release, self.since, self.until)
+            and not (self.lapsed and within(target.release, *self.lapsed))
+            and (not self.socs or target.soc.name in self.socs)
+            and (not self.bits or bits in self.bits)
+        )
+
+    def spares(self, layer: Layer) -> bool:
+        """The importer takes a node without a variable input for one of its own making, and trusts it."""
+        if layer.variables or self.parser or self.fatal or not self.operators:
+            return False
+        return within(layer.setup.release, "11.2", "11_02_16_00" if layer.node.op_type == "Slice" else None)
+
+    @property
+    def scope(self) -> str:
+        """Its releases, SoCs and bit widths, for a reader."""
+        ends = (self.since, *(self.lapsed or ()), self.until)
+        stretches = [_stretch(since, until) for since, until in zip(ends[::2], ends[1::2], strict=True)]
+        parts = [", and ".join(stretches), ", ".join(self.socs) or "every SoC"]
+        if self.bits:
+            parts.append(f"{' or '.join(map(str, self.bits))} bits")
+        return "; ".join(parts)
+
+
+def _stretch(since: str | None, until: str | None) -> str:
+    ends = [f"{word} {end}" for word, end in (("from", since), ("before", until)) if end]
+    return " to ".join(ends) or "every release"

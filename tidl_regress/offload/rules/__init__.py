@@ -1,0 +1,35 @@
+"""The offload rules, in the order that TIDL checks them: the first to refuse a node gives the message."""
+
+from functools import cache
+
+from tidl_regress.offload.rule import Rule
+from tidl_regress.offload.rules import (
+    activation,
+    arithmetic,
+    convolution,
+    every_node,
+    indexing,
+    layout,
+    pooling,
+    resize,
+)
+from tidl_regress.targets import Target
+
+_FAMILIES = (every_node, convolution, pooling, arithmetic, activation, layout, indexing, resize)
+RULES: tuple[Rule, ...] = tuple(rule for family in _FAMILIES for rule in family.RULES)
+COMMON_RULES = tuple(rule for rule in RULES if not rule.operators)
+"""The rules about every operator."""
+
+
+def rules_for(op_type: str) -> tuple[Rule, ...]:
+    """The rules about one operator, over all releases."""
+    return tuple(rule for rule in RULES if op_type in rule.operators.split())
+
+
+@cache
+def in_force(op_type: str, target: Target, bits: int) -> tuple[Rule, ...]:
+    """All that a node is checked against. The fatal rules come last, as they see only accepted nodes."""
+    about_it = (rule for rule in RULES if op_type in (rule.operators.split() or [op_type]))
+    return tuple(
+        sorted((rule for rule in about_it if rule.holds_for(target, bits)), key=lambda rule: rule.fatal)
+    )

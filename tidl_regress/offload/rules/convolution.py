@@ -1,0 +1,258 @@
+"""Conv, ConvTranspose and DeformConv."""
+
+from tidl_regress.graphs.nodes import Shape, is_depthwise
+from tidl_regress.offload.layer import H, Layer, W, aligned
+from tidl_regress.offload.rule import NARROW_MMA, Rule, Source
+from tidl_regress.offload.rules.every_node import at_most_four_axes, has_a_plane
+
+# Kernel height, kernel width, stride.
+_SQUARE = {(side, side, stride) for side in (1, 2, 3, 5, 7) for stride in (1, 2)}
+_STRIPS = {strip for side in (3, 5, 7) for strip in ((1, side, 1), (side, 1, 1))}
+_VALIDATED = {*_SQUARE, *_STRIPS, (3, 3, 3)}
+_DEPTHWISE_9 = {(3, 3, 1), (3, 3, 2), (5, 5, 1), (7, 7, 1)}
+_DEPTHWISE = {*_DEPTHWISE_9, (1, 1, 1), (1, 3, 1), (5, 5, 2), (7, 7, 2)}
+
+_WIDE_PAD = "For Depthwise convolution layer, Pad (along width) greater than the MMA width is not supported"
+_WIDE_PAD_9 = "Dilation greater than the MMA width is not supported"
+_STRIDE_4 = "Stride 4 is only supported with Kernel size 11x11"
+_DECONV_KERNEL = "Only 4x4, 3x3 and 2x2 kernels with 2x2 stride are supported"
+
+
+def _form(conv: Layer) -> Shape:
+    return (*conv.window.kernel[:2], conv.window.strides[0])
+
+
+def _is_dilated(conv: Layer) -> bool:
+    return conv.window.dilations[:2] != (1, 1)
+
+
+def _is_validated(conv: Layer) -> bool:
+    """On TI's list of kernels, where a dilation goes only with stride 1 or a 1x1 kernel."""
+    height, _, stride = form = _form(conv)
+    return form in _VALIDATED and not (_is_dilated(conv) and stride > 1 and height > 1)
+
+
+def _is_patch_embedding(conv: Layer) -> bool:
+    height, width, stride = _form(conv)
+    return height == width == stride >= 3
+
+
+def _tiles_its_input(conv: Layer) -> bool:
+    """A patch embedding whose patches cover the input exactly."""
+    window, shape = conv.window, aligned(conv.shape)
+    return (
+        _is_patch_embedding(conv)
+        and not (_is_dilated(conv) or window.group > 1 or any(window.pads))
+        and shape[H] % window.kernel[0] == shape[W] % window.kernel[1] == 0
+    )
+
+
+def _has_lone_stride_4(conv: Layer) -> bool:
+    height, width, stride = _form(conv)
+    return stride == 4 and 11 not in {height, width}
+
+
+def _pad_exceeds_mma(conv: Layer, bits: int) -> bool:
+    return is_depthwise(conv.node) and conv.plane_pads[1] > conv.setup.soc.mma_width * 8 // bits
+
+
+def _pad_exceeds_input(conv: Layer) -> bool:
+    return bool(conv.shape) and conv.plane_pads[1] > conv.shape[W] > 0
+
+
+def _deconv_form(deconv: Layer) -> tuple[Shape, Shape, Shape]:
+    """Kernel, strides and pads. Where the output's size is fixed, the pads follow from it."""
+    window, pads = deconv.window, deconv.plane_pads[:2]
+    sizes = deconv.shape[2:4]
+    wanted = deconv.attribute("output_shape", ())
+    if deconv.attribute("auto_pad", "").startswith("SAME") and not wanted:
+        wanted = [size * stride for size, stride in zip(sizes, window.strides, strict=False)]
+    if wanted and sizes:
+        extras = deconv.attribute("output_padding", (0, 0))
+        axes = zip(sizes, window.strides, window.kernel, window.dilations, extras, wanted, strict=False)
+        surplus = [
+            (size - 1) * stride + (side - 1) * dilation + 1 + extra - output
+            for size, stride, side, dilation, extra, output in axes
+        ]
+        pads = tuple((max(total, 0) + 1) // 2 for total in surplus)
+    return window.kernel[:2], window.strides[:2], pads
+
+
+def _deconv_is_not(deconv: Layer, *forms: tuple[int, int, int | None]) -> bool:
+    """Each form is a square kernel's side, the stride, and the pad or None for any."""
+    kernel, strides, pads = _deconv_form(deconv)
+    return not any(
+        kernel == (side, side) and strides == (stride, stride) and (pad is None or pads == (pad, pad))
+        for side, stride, pad in forms
+    )
+
+
+_SHARED = (
+    Rule(
+        "Conv ConvTranspose DeformConv",
+        "Unable to find initializer at index 1 for node {name}",
+        lambda n: 1 in n.variables,
+    ),
+    *has_a_plane("Conv DeformConv"),
+    *has_a_plane("ConvTranspose", lapsed=("11.0", "11.2")),
+    Rule(
+        "Conv ConvTranspose",
+        "Unable to copy initializer at index {missing_parameter} for node {name}",
+        lambda n: n.missing_parameter,
+        parser=True,
+    ),
+    at_most_four_axes("Conv ConvTranspose"),
+)
+
+_CONV = (
+    Rule(
+        "Conv",
+        "Weight tensor size should match with proto kernel_shape",
+        lambda n: n.window.kernel != n.input_shape(1)[2:] or len(n.window.kernel) > 2,
+    ),
+    Rule(
+        "Conv",
+        "Stride must be the same along both horizontal and vertical dimensions",
+        lambda n: len(set(n.window.strides)) > 1,
+    ),
+    Rule(
+        "Conv",
+        "Kernel size 3x3 with stride 3 is not supported in AM62A and AM67A",
+        lambda n: _form(n) == (3, 3, 3),
+        socs=NARROW_MMA,
+    ),
+    Rule(
+        "Conv",
+        "Kernel size greater than 7 with stride 2 is not supported",
+        lambda n: min(n.window.kernel) > 7 and n.window.strides[0] == 2,
+    ),
+    Rule(
+        "Conv",
+        "Depthwise convolution layer is either not supported "
+        "or doesn't have optimized implementation available.",
+        lambda n: is_depthwise(n.node) and _form(n) not in _DEPTHWISE_9,
+        until="10.0",
+    ),
+    Rule(
+        "Conv",
+        "Depthwise convolution layer with Kernel {kernel} and Stride {strides} is not supported",
+        lambda n: is_depthwise(n.node) and _form(n) not in _DEPTHWISE,
+        since="10.0",
+    ),
+    # The bit width is not set yet when nodes are first checked, so the halved limit strikes only later.
+    Rule("Conv", _WIDE_PAD_9, lambda n: _pad_exceeds_mma(n, 8), until="10.0"),
+    Rule("Conv", _WIDE_PAD_9, lambda n: _pad_exceeds_mma(n, 16), until="10.0", bits=(16,), fatal=True),
+    Rule("Conv", _WIDE_PAD, lambda n: _pad_exceeds_mma(n, 8), since="10.0"),
+    Rule(
+        "Conv", _WIDE_PAD, lambda n: _pad_exceeds_mma(n, 16), Source.LOG, since="10.0", bits=(16,), fatal=True
+    ),
+    Rule(
+        "Conv",
+        "Padding greater than input width is not supported for AM62A and AM67A",
+        lambda n: not is_depthwise(n.node) and _pad_exceeds_input(n),
+        socs=NARROW_MMA,
+    ),
+    Rule("Conv", _STRIDE_4, lambda n: _has_lone_stride_4(n) and not _is_patch_embedding(n), until="10.0"),
+    # TI gives only the total of its Conv tests on 11_00_00_00. These rules reach it exactly.
+    Rule(
+        "Conv",
+        _STRIDE_4,
+        lambda n: _has_lone_stride_4(n) and (any(n.window.pads) or not _is_patch_embedding(n)),
+        Source.INFERRED,
+        since="10.0",
+        until="11.2",
+    ),
+    Rule("Conv", _STRIDE_4, lambda n: _has_lone_stride_4(n) and not _tiles_its_input(n), since="11.2"),
+    Rule(
+        "Conv",
+        "Layer parameter combination has undergone limited validation: "
+        "Kernel {kernel} Stride {strides} dilation {dilations}",
+        lambda n: not (_is_validated(n) or _is_patch_embedding(n) or is_depthwise(n.node)),
+        until="10.0",
+    ),
+    # Between the two, TI's total of offloaded Conv tests shows that the list was not enforced.
+    Rule(
+        "Conv",
+        "Kernel size ({kernel}) with stride ({strides}) is not supported",
+        lambda n: not (_is_validated(n) or _tiles_its_input(n)),
+        since="11.2",
+    ),
+    Rule(
+        "Conv",
+        "Input width less than MAX(Pad Left, Pad Right) is not supported",
+        _pad_exceeds_input,
+        Source.DOCS,
+        since="10.0",
+        until="11.2",
+    ),
+    Rule(
+        "Conv",
+        "Input width less than MAX(Pad Left, Pad Right) is not supported for AM62A and AM67A",
+        _pad_exceeds_input,
+        since="11.2",
+        socs=NARROW_MMA,
+    ),
+    Rule("DeformConv", "DeformConv is only supported for 3x3s1 filter", lambda n: _form(n) != (3, 3, 1)),
+)
+
+_CONV_TRANSPOSE = (
+    Rule(
+        "ConvTranspose",
+        "output_shape attribute value should not include dimensions for batch size and channels",
+        lambda n: len(n.attribute("output_shape", ())) > 2,
+        since="11.0",
+    ),
+    Rule(
+        "ConvTranspose",
+        "Weight tensor size should match with proto kernel_shape",
+        lambda n: n.attribute("kernel_shape") != n.input_shape(1)[2:],
+        since="11.2",
+    ),
+    Rule(
+        "ConvTranspose",
+        "[TIDL_Deconv2DLayer] {name} is not supported.",
+        lambda n: _deconv_is_not(n, (2, 2, 0), (3, 2, 1), (4, 2, 1)),
+        until="10.0",
+    ),
+    Rule(
+        "ConvTranspose",
+        _DECONV_KERNEL,
+        lambda n: _deconv_is_not(n, (2, 2, 0), (3, 2, 1), (4, 2, 1)),
+        Source.MEASURED,
+        since="10.0",
+        until="11_00_06_00",
+    ),
+    Rule(
+        "ConvTranspose",
+        "Only 4x4 and 2x2 kernels with 2x2 stride are supported",
+        lambda n: _deconv_is_not(n, (2, 2, 0), (4, 2, 1)),
+        Source.DOCS,
+        since="11_00_06_00",
+        until="11.2",
+    ),
+    Rule(
+        "ConvTranspose",
+        _DECONV_KERNEL,
+        lambda n: _deconv_is_not(n, (2, 2, 0), (3, 2, None), (4, 2, 1), (5, 4, 1)),
+        since="11.2",
+    ),
+    Rule(
+        "ConvTranspose",
+        "Only one group is supported",
+        lambda n: n.window.group > 1,
+        Source.DOCS,
+        since="11_00_06_00",
+        until="11.2",
+    ),
+    Rule(
+        "ConvTranspose",
+        "16-bit Deconvolution is not suppported on AM62A and AM67A",
+        lambda n: True,
+        since="9.0",
+        socs=NARROW_MMA,
+        bits=(16,),
+    ),
+    Rule("ConvTranspose", "Only default dilations values (1,1) are supported", _is_dilated, since="11.2"),
+)
+
+RULES = (*_SHARED, *_CONV, *_CONV_TRANSPOSE)

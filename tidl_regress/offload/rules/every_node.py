@@ -1,0 +1,143 @@
+"""What is checked before an operator's own rules: the user's lists, shapes, the type and the firmware."""
+
+from tidl_regress.graphs.nodes import label, producer
+from tidl_regress.offload.layer import MAX_RANK, Layer, shape_of
+from tidl_regress.offload.operators import OPERATORS, UNCHECKED_SINCE
+from tidl_regress.offload.rule import Rule, Source, within
+
+_DENIED = "Node {name} added to unsupported nodes as specified in deny list"
+_OLD_FIRMWARE = "{op} is not supported with the current c7x_firmware_version"
+
+
+def lacks_shape(layer: Layer) -> bool:
+    """Whether a variable input or an output has no shape, or a symbolic or zero size."""
+    node = layer.node
+    if node.op_type == "DequantizeLinear" and not layer.variables:
+        return False
+    needed = [
+        shape for index, shape in layer.variables.items() if node.op_type != "Resize" or index in {0, 2}
+    ]
+    outputs = [value for value in node.outputs if value.name]
+    needed += map(shape_of, outputs)
+    if any(0 in shape for shape in needed):
+        return True
+    # A scalar looks like a missing shape, except to a node that makes one inside the graph.
+    return not all(needed) and not any(
+        value.shape is not None and not value.shape.dims and not value.is_graph_output() for value in outputs
+    )
+
+
+def _is_left_off_allow_list(layer: Layer) -> bool:
+    allowed = layer.setup.lists["allow_list:layer_name"]
+    return bool(allowed) and label(layer.node) not in allowed
+
+
+def _is_unknown_type(layer: Layer) -> bool:
+    op_type, release = layer.node.op_type, layer.setup.release
+    if op_type in UNCHECKED_SINCE and within(release, UNCHECKED_SINCE[op_type], "10.0"):
+        return False
+    if op_type == "Identity" and release.since("11.2"):
+        return False  # Its own rules leave only the Identity of a constant.
+    return op_type not in OPERATORS or not release.since(OPERATORS[op_type].since)
+
+
+RULES = (
+    Rule(
+        "",
+        "Node {op} added to unsupported nodes "
+        "since it is not part of allow list specified in runtime options",
+        _is_left_off_allow_list,
+        since="9.0",
+    ),
+    Rule("", _DENIED, lambda n: n.node.op_type in n.setup.lists["deny_list"]),
+    Rule(
+        "",
+        _DENIED,
+        lambda n: (
+            n.node.op_type in n.setup.lists["deny_list:layer_type"]
+            or label(n.node) in n.setup.lists["deny_list:layer_name"]
+        ),
+        since="8.5",
+    ),
+    Rule(
+        "",
+        "Number of input dims {rank}  !=  4 .. not supported by TIDL",
+        lambda n: n.rank > 4,
+        Source.LOG,
+        until="9.1",
+    ),
+    Rule(
+        "",
+        "number of input dims({rank}) is not supported by TIDL, maximum dimension allowed is 6",
+        lambda n: n.rank > MAX_RANK,
+        Source.MEASURED,
+        since="9.1",
+    ),
+    Rule(
+        "",
+        "op type {op}, Unknown input dimension, not supported by TIDL",
+        lacks_shape,
+        Source.MEASURED,
+        since="10.0",
+    ),
+    Rule(
+        "Identity",
+        "Identity layer with a input node is not supported, only Identity layer at graph input is supported",
+        lambda n: producer(n.node) is not None,
+        since="11.2",
+        parser=True,
+    ),
+    Rule(
+        "Identity", "Not supported as an individual operator", lambda n: True, Source.MEASURED, since="10.0"
+    ),
+    Rule(
+        "Dropout",
+        "Not supported as an individual operator",
+        lambda n: True,
+        Source.MEASURED,
+        since="11.0",
+        until="11.2",
+    ),
+    Rule("", "Layer type not supported by TIDL", _is_unknown_type, Source.MEASURED),
+    Rule(
+        "Asin Asinh HardSwish InstanceNormalization Log Mish",
+        _OLD_FIRMWARE,
+        lambda n: not n.setup.firmware_since("10_00_04_00"),
+        since="10.1",
+        parser=True,
+    ),
+    Rule(
+        "Acos Atan Cos Cosh Neg Sinh Tan",
+        _OLD_FIRMWARE,
+        lambda n: not n.setup.firmware_since("10_01_06_00"),
+        since="11_00_06_00",
+        parser=True,
+    ),
+)
+
+
+def at_most_four_axes(operators: str, until: str | None = None) -> Rule:
+    """Many operators have this rule, each at its own place in the order."""
+    return Rule(
+        operators,
+        "Maximum number of input dimension supported is 4, found {trimmed_rank} input dimensions",
+        lambda n: n.trimmed_rank > 4,
+        since="10.0",
+        until=until,
+    )
+
+
+def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[Rule, Rule]:
+    """The window of a convolution or pooling has two axes. Later rules rely on that."""
+    return (
+        Rule(
+            operators, "kernel_shape is missing height axis.", lambda n: len(n.window.kernel) < 2, parser=True
+        ),
+        Rule(
+            operators,
+            "kernel_shape is only supported along width and height axis.",
+            lambda n: any(side != 1 for side in n.window.kernel[2:]),
+            lapsed=lapsed,
+            parser=True,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""What outcomes mean: verdicts, changes between releases, reports and recording."""

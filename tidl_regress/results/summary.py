@@ -1,0 +1,184 @@
+"""A run's results in words for a terminal."""
+
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from tidl_regress.outcome import Kind
+from tidl_regress.results.report import NO_TOY, Result, RunReport
+from tidl_regress.results.verdict import BETTER_THAN_KNOWN, Verdict
+
+MOST_ROWS = 40
+WIDTH = 110
+
+_CELLS = {
+    Verdict.PASS: "pass",
+    Verdict.KNOWN: "known",
+    Verdict.NOT_REPRODUCED: "NO-REPRO",
+    Verdict.MOVED_TO_ARM: "TO-ARM",
+    Verdict.INCONCLUSIVE: "ERROR",
+    Verdict.NOT_RUN: "-",
+}
+_PREDICTIONS = {Kind.FALLBACK: "Arm", Kind.COMPILE_ERROR: "error"}
+
+BACKEND_LINES = {
+    "embedded": (
+        "These results are PREDICTIONS by the embedded backend. None of TI's tools ran.",
+        "For real results: `tidl-regress tools install RELEASE --soc SOC`, or set TIDL_TOOLS_PATH and",
+        "--tools-python; then run this again. `--backend arm` runs ONNX Runtime's own cases without them.",
+    ),
+    "arm": ("These results were OBSERVED on stock ONNX Runtime. They say nothing about TIDL itself.",),
+    "tidl": ("These results were OBSERVED with TI's tools.",),
+}
+
+
+def summary(report: RunReport, backend: str, releases: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Headed sections. `releases` gives their order."""
+    results = sorted(report.results, key=lambda result: (result.row, releases.index(result.sdk), result.soc))
+    sections = {
+        "predicted, by case and target" if backend == "embedded" else "verdicts": _matrix(results, releases),
+        "known issues that apply": _known_issues(results),
+        "changes between releases": _changes(results) if len(releases) > 1 else [],
+        "notes": [*report.notes, *_notes(results)],
+        "totals": _totals(report, backend),
+    }
+    return ((heading, listed) for heading, lines in sections.items() if (listed := list(lines)))
+
+
+def _cell(result: Result) -> str:
+    kind = result.outcome.kind if result.outcome else Kind.OK
+    if result.verdict is Verdict.PREDICTED:
+        return _PREDICTIONS.get(kind, kind)
+    return (
+        "limit"
+        if result.verdict is Verdict.PASS and kind is not Kind.OK
+        else _CELLS.get(result.verdict, result.verdict)
+    )
+
+
+def _matrix(results: Sequence[Result], releases: Sequence[str]) -> Iterator[str]:
+    cells: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
+    for result in results:
+        cells[result.row][result.sdk, result.soc] = _cell(result)
+    ran = {row: found for row, found in cells.items() if set(found.values()) != {"-"}}
+    # In a long table, rows with nothing to tell make way for those that have.
+    shown = {
+        row: found
+        for row, found in ran.items()
+        if len(ran) <= MOST_ROWS or set(found.values()) - {"-", "ok", "pass"}
+    }
+    targets = sorted(
+        {(result.sdk, result.soc) for result in results}, key=lambda t: (releases.index(t[0]), t[1])
+    )
+    table = [["", *(soc for _, soc in targets)]]
+    table += [[row, *(found.get(target, "") for target in targets)] for row, found in shown.items()]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    heading = ""
+    for column, (release, _) in enumerate(targets, 1):
+        if release not in heading:
+            widths[column - 1] += max(0, len(heading) + 2 - sum(widths[:column]) - 2 * column)
+            heading = heading.ljust(sum(widths[:column]) + 2 * column) + release
+    if shown:
+        yield heading
+        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    folded = {
+        "right wherever they ran": len(ran) - len(shown),
+        "not run anywhere (-rs says why)": len(cells) - len(ran),
+    }
+    yield from (f"Not shown: {count} {why}." for why, count in folded.items() if count)
+
+
+def _known_issues(results: Sequence[Result]) -> Iterator[str]:
+    """Less those that this very run found to be gone."""
+    standing = [
+        result for result in results if result.known_issue and result.verdict not in BETTER_THAN_KNOWN
+    ]
+    direct: dict[str, list[Result]] = defaultdict(list)
+    for result in standing:
+        if result.known_issue == "on this target":
+            direct[result.case].append(result)
+    for case, found in direct.items():
+        yield f"{case}: {found[0].title}"
+        for known in dict.fromkeys(result.known for result in found):
+            yield f"    {known}: {_where([result for result in found if result.known == known])}"
+    inferred = {result.case: result.reason != NO_TOY for result in standing if result.case not in direct}
+    if with_toy := [case for case, has_toy in inferred.items() if has_toy]:
+        lead = "Inferred, from earlier releases or from reports that do not name this target: "
+        yield from textwrap.wrap(lead + ", ".join(with_toy), WIDTH, subsequent_indent="    ")
+    if len(inferred) > len(with_toy):
+        yield f"Also inferred: {len(inferred) - len(with_toy)} with no toy, such as set-up problems."
+    if standing:
+        yield "`tidl-regress cases CASE` shows one, with its evidence and the way out."
+
+
+def _changes(results: Sequence[Result]) -> Iterator[str]:
+    histories: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    for result in results:
+        if result.outcome:
+            histories[result.row, result.soc].append(result)
+    socs: dict[str, list[str]] = defaultdict(list)
+    for (row, soc), history in histories.items():
+        for before, after in pairwise(history):
+            if _state(before) != _state(after):
+                change = f"{_state(before)} on {before.sdk} -> {_state(after)} on {after.sdk} ({after.basis})"
+                socs[f"{row}: {change}"].append(soc)
+    yield from [f"{change}: {', '.join(where)}" for change, where in socs.items()] or [
+        "None in what ran on both."
+    ]
+
+
+def _state(result: Result) -> str:
+    assert result.outcome
+    on_arm = len(result.outcome.placement.arm) if result.outcome.placement else 0
+    return f"ok with {on_arm} on Arm" if result.outcome.kind is Kind.OK and on_arm else result.outcome.kind
+
+
+def _notes(results: Sequence[Result]) -> Iterator[str]:
+    rows: dict[str, dict[str, None]] = defaultdict(dict)
+    for result in results:
+        for note in (*result.notes, *(result.twin.notes if result.twin else ())):
+            rows[note][result.row] = None
+        if result.verdict is Verdict.INCONCLUSIVE or result.cut_short:
+            rows[f"{result.verdict}: {result.reason}"][result.row] = None
+    for note, found in rows.items():
+        yield f"{note} [{', '.join(found) if len(found) <= 3 else f'{len(found)} cases'}]"
+
+
+def _totals(report: RunReport, backend: str) -> Iterator[str]:
+    counts = Counter(result.verdict for result in report.results)
+    yield ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) or "No results."
+    cached = sum(result.cached for result in report.results)
+    yield f"TIDL runs: {report.tidl_runs}" + (
+        f"; {cached} results from the cache (--no-cache)" if cached else ""
+    )
+    if not report.complete:
+        yield "The run stopped early, so these results are incomplete."
+    yield from (
+        BACKEND_LINES[backend] if any(result.outcome for result in report.results) else ["Nothing ran."]
+    )
+
+
+def _where(results: Sequence[Result]) -> str:
+    socs: dict[str, set[str]] = defaultdict(set)
+    for result in results:
+        socs[result.sdk].add(result.soc)
+    return "; ".join(f"{release} on {', '.join(sorted(found))}" for release, found in socs.items())
+
+
+def explain(result: Result, repeat: str) -> Iterator[str]:
+    """A failure, with all that is needed to act on it."""
+    yield f"{result.verdict}: {result.row} on {result.sdk}/{result.soc}: {result.title}"
+    yield f"  expected:  {result.known}"
+    yield f"  seen:      {result.reason}"
+    for name, seen in (("toy", result), ("twin", result.twin)):
+        if seen and seen.outcome and (name == "toy" or seen.outcome.kind is not Kind.OK):
+            if seen.outcome.kind is Kind.WRONG_OUTPUT:
+                yield f"  limit:     {seen.outcome.limit:g}"
+            yield from (f"  {name + ' log:':<11}{line[:300]}" for line in seen.log_lines)
+            yield from (f"  note:      {note}" for note in seen.notes)
+            if seen.artifacts:
+                yield f"  artifacts: {seen.artifacts} ({name}{', from the cache' if seen.cached else ''})"
+    yield f"  repeat:    {repeat}"
+    if result.is_case and result.backend != "embedded":
+        yield "  To accept it: add --report run.json, then `tidl-regress record run.json`."

@@ -1,0 +1,1 @@
+"""Pieces of toys that several cases share."""
