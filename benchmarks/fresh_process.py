@@ -18,7 +18,7 @@ _ONE_SESSION = "import json, runpy, sys; runpy.run_path(sys.argv[1])['run_sessio
 def healthy_jobs() -> list[Job]:
     """One twin of each case that has a toy."""
     cases = [case for case in load_catalog().cases.values() if case.has_toy]
-    return [toy_of(case, case.header.variants[0].name, Flow.ONNXRT).twin.job for case in cases]
+    return [toy_of(case, case.variants[0].name, Flow.ONNXRT).twin.job for case in cases]
 
 
 def in_fresh_process(python: Path, job: Job, keep: Path) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _ROOT = Path(__file__).resolve().parent.parent
 CHECKOUT = _ROOT if (_ROOT / "conftest.py").is_file() and (_ROOT / "cases").is_dir() else None
+PACKAGED_CASES = CHECKOUT / "cases" if CHECKOUT else Path(__file__).parent / "packaged_cases"
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:

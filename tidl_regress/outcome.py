@@ -12,6 +12,79 @@ class Basis(StrEnum):
     PREDICTED = "predicted"
 
 
+class Origin(StrEnum):
+    """The backend that gave a result, and so what the result means."""
+
+    TIDL = "tidl"
+    SOURCE_BUILD = "source-build"
+    """TI's published source, built without the closed memory planner and the C7x's own kernels."""
+    ARM = "arm"
+    EMBEDDED = "embedded"
+
+    @property
+    def is_prediction(self) -> bool:
+        return self is Origin.EMBEDDED
+
+    @property
+    def basis(self) -> Basis:
+        return Basis.PREDICTED if self.is_prediction else Basis.OBSERVED
+
+    @property
+    def runs_tidl(self) -> bool:
+        return self in {Origin.TIDL, Origin.SOURCE_BUILD}
+
+    @property
+    def has_c7x(self) -> bool:
+        """If not, only ONNX Runtime's own cases can show, and every SoC is alike."""
+        return self is not Origin.ARM
+
+    @property
+    def flag(self) -> str:
+        """The value of --backend that leads to it."""
+        return Origin.TIDL if self.runs_tidl else self
+
+    @property
+    def words(self) -> str:
+        return _ORIGINS[self][0]
+
+    @property
+    def scope(self) -> str:
+        """What its results are and are not, in full sentences."""
+        return f"These results were {self.words}. {_ORIGINS[self][1]}".rstrip()
+
+    @property
+    def comparison_title(self) -> str:
+        return _ORIGINS[self][2]
+
+    @property
+    def label(self) -> str:
+        """For a single line. A bare "observed" would pass a source build off as TI's tools."""
+        return self.words if self is Origin.SOURCE_BUILD else self.basis
+
+    def tells(self, what: object) -> str:
+        return f"{self.label}{':' * (self.label != self.basis)} {what}"
+
+
+_ORIGINS = {
+    Origin.TIDL: ("observed with TI's tools", "", "TIDL release qualification"),
+    Origin.SOURCE_BUILD: (
+        "observed on a source build",
+        "It has no memory planner and no C7x kernels, so it never qualifies a release.",
+        "Source-build comparison",
+    ),
+    Origin.ARM: (
+        "observed on stock ONNX Runtime",
+        "They say nothing about TIDL itself.",
+        "Arm-only comparison",
+    ),
+    Origin.EMBEDDED: (
+        "predicted by the embedded backend",
+        "They are PREDICTIONS: none of TI's tools ran.",
+        "Predicted comparison",
+    ),
+}
+
+
 class Flow(StrEnum):
     """The way a model reaches TIDL. The harness runs the first two; reports cover all four."""
 

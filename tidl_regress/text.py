@@ -1,4 +1,6 @@
-"""Keeps users' text as text, and spells counts."""
+"""Keeps users' text as text, and lays out counts, lists and tables."""
+
+from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
@@ -8,3 +10,20 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(entries: Sequence[str], most: int | None) -> list[str]:
+    """The first few, then how many are left out. A count never stands in for a single entry."""
+    if most is None or len(entries) <= most + 1:
+        return list(entries)
+    return [*entries[:most], f"and {len(entries) - most:,} more"]
+
+
+def some(names: Sequence[str], most: int | None) -> str:
+    shown = shortened(names, most)
+    return ", ".join(shown) if len(shown) == len(names) else f"{', '.join(shown[:-1])} {shown[-1]}"
+
+
+def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

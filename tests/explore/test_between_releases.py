@@ -21,7 +21,7 @@ from tidl_regress.graphs import ints
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.settings import Settings
 from tidl_regress.options import Options
-from tidl_regress.outcome import Basis, Kind, Outcome, Stage
+from tidl_regress.outcome import Kind, Origin, Outcome, Stage
 from tidl_regress.targets import find_target
 
 RELEASES = "11_02_12_00,11_02_13_00"
@@ -31,7 +31,7 @@ OLDER, NEWER = (find_target(release, "am67a") for release in RELEASES.split(",")
 class Planted(Backend):
     """The newer release crashes on a LeakyRelu that spells out its alpha, after a Tanh."""
 
-    name, basis = "arm", Basis.OBSERVED
+    origin = Origin.ARM
 
     def tools(self, target):
         return Tools("planted", "1")
@@ -74,7 +74,7 @@ def test_a_planted_fault_is_shrunk_to_its_cause_in_one_group():
 def test_what_stock_runtimes_do_is_told_apart(stock):
     def said(each):
         comparison = stock.compare(each)
-        return comparison.change, [case.id for case in comparison.cases]
+        return comparison.change, [each.case.id for each in comparison.cases]
 
     assert said(padded(1, "MaxPool")) == (Change.REGRESSED, ["ort_pad_maxpool_wrong"])
     assert said(padded(2, "MaxPool")) == (Change.REGRESSED, ["ort_pad_maxpool_refused"])

@@ -25,7 +25,7 @@ GROUPED = {"op": "ConvTranspose", "group": 1}
 
 def make_up(folder, outcome, sdk="09_02_09_00", soc="am68a", flow="onnxrt", twin=False, digest=None):
     case = Case.read(folder)
-    toy = Toy(case, case.header.variants[0], flow, twin)
+    toy = Toy(case, case.variants[0], flow, twin)
     seen = Observation(
         sdk=sdk,
         soc=soc,

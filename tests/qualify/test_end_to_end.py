@@ -6,14 +6,16 @@ from tests.board_rig import board_rig
 from tests.double import Double, fault
 from tests.mirror import publish, python_for
 from tests.support import command, run_cases
-from tidl_regress.qualify import lab
+from tidl_regress.qualify import runner_pool
 
 OLD, NEW = "11_02_04_00", "11_02_13_00"
 
 
 def test_from_install_to_the_page(tmp_path, require, monkeypatch):
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
-    monkeypatch.setattr(lab, "RERUNS", 0)  # each starts a dozen Pythons on the board; test_live.py has them
+    monkeypatch.setattr(
+        runner_pool, "RERUNS", 0
+    )  # each starts a dozen Pythons on the board; test_live.py has them
     old = Double(tmp_path / "old", OLD)
     new = Double(tmp_path / "new", NEW).misbehave(fault("wrong", stage="board", group=1))
     for double in (old, new):

@@ -15,7 +15,7 @@ from tidl_regress.backends.tidl import backend as tidl
 from tidl_regress.backends.tidl.installs import Install, Registry
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.runner import known_good
-from tidl_regress.outcome import Basis, Kind, Outcome, Placement, Stage
+from tidl_regress.outcome import Kind, Origin, Outcome, Placement, Stage
 
 OLD, NEW = "11_01_06_00", "11_02_13_00"
 SIDES = ("--baseline", OLD, "--candidate", NEW)
@@ -44,7 +44,7 @@ def test_bisect_names_the_release_that_changed_the_runtime():
     ended = command("bisect", "ort_pad_maxpool_wrong", "--good", "10_01_00_02", "--bad", "11_02_17_00")
     assert ended.status == 0
     assert ended.out.splitlines()[-1].startswith("The first bad release is 11_02_13_00: ok -> wrong-output")
-    assert "Arm only" in ended.out
+    assert "observed on stock ONNX Runtime" in ended.out
 
 
 class Script:
@@ -87,7 +87,7 @@ def script(monkeypatch, no_packaged_cases):
     script = Script()
 
     class Scripted(Backend):
-        name, basis = "tidl", Basis.OBSERVED
+        origin = Origin.TIDL
 
         def __init__(self, *_):
             pass

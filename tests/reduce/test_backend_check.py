@@ -19,7 +19,7 @@ from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import Config, Options
-from tidl_regress.outcome import Basis, Placement, Stage
+from tidl_regress.outcome import Origin, Placement, Stage
 from tidl_regress.reduce import reduce_model
 from tidl_regress.reduce.backend_check import NOISE, BackendCheck
 from tidl_regress.reduce.disguise import Disguise
@@ -31,7 +31,7 @@ TARGET = find_target("09_02_09_00", "am68a")
 class Scripted(Backend):
     """Healthy fixed-point arithmetic, which a function may then spoil."""
 
-    name, basis = "tidl", Basis.OBSERVED
+    origin = Origin.TIDL
 
     def __init__(self, spoil):
         self.spoil = spoil

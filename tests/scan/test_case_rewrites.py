@@ -16,12 +16,14 @@ from tidl_regress.scan.repair import apply, rewrite_of, rewritten
 from tidl_regress.targets import SOCS, Target, find_release
 
 CASES = [case for case in load_catalog().cases.values() if case.has_toy and rewrite_of(case)]
-TOYS = [Toy(case, variant) for case in CASES for variant in case.header.variants]
+TOYS = [Toy(case, variant) for case in CASES for variant in case.variants]
 
 
 @pytest.mark.parametrize("toy", TOYS, ids=lambda toy: f"{toy.case.id}-{toy.variant.name}")
 def test_the_rewrite_takes_the_cause_away(toy):
-    target = Target(find_release("11_00_07_00"), SOCS[(toy.variant.socs or ["am68a"])[0]])
+    target = Target(
+        find_release("11_00_07_00"), SOCS["am68a" if "am68a" in toy.variant.socs else toy.variant.socs[0]]
+    )
     config, trial = Config(target, toy.job.options), Network(Path("toy.onnx"), toy.model)
     suspects = toy.triggered(target)
     assert suspects

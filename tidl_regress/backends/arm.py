@@ -8,7 +8,7 @@ from tidl_regress.backends.environments import ensure_environment
 from tidl_regress.backends.sandbox import Sandbox, read_outputs, scratch
 from tidl_regress.files import cache_home
 from tidl_regress.job import Job
-from tidl_regress.outcome import Basis, Stage
+from tidl_regress.outcome import Origin, Stage
 from tidl_regress.targets import Target
 
 # The Pythons that each runtime, and numpy 1, has wheels for.
@@ -16,8 +16,7 @@ PYTHONS = {"1.7.0": ">=3.6,<3.10", "1.14.0": ">=3.8,<3.11", "1.15.0": ">=3.8,<3.
 
 
 class ArmBackend(Backend):
-    name = "arm"
-    basis = Basis.OBSERVED
+    origin = Origin.ARM
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from tidl_regress.compare import Frames
 from tidl_regress.job import Job
-from tidl_regress.outcome import Basis, Flow, Outcome, Placement, Stage
+from tidl_regress.outcome import Flow, Origin, Outcome, Placement, Stage
 from tidl_regress.targets import Target
 
 
@@ -38,8 +38,7 @@ class Tools:
 
 
 class Backend(ABC):
-    name: ClassVar[str]
-    basis: ClassVar[Basis]
+    origin: Origin
     flows: ClassVar[frozenset[Flow]] = frozenset({Flow.ONNXRT})
     last_stage: Stage = Stage.HOST
 

@@ -13,7 +13,10 @@ from typing import TYPE_CHECKING
 
 from tidl_regress.catalog.header import Header
 from tidl_regress.catalog.observations import Observation, read_observations
+from tidl_regress.catalog.sources import with_sources
+from tidl_regress.catalog.variant import Failure, Variant
 from tidl_regress.errors import UserError
+from tidl_regress.outcome import Origin
 
 if TYPE_CHECKING:
     from tidl_regress.graphs import Node
@@ -49,7 +52,7 @@ class Case:
             content, sections = tomllib.loads("\n" + layout[1]), _sections(layout[3])
         except (OSError, ValueError) as error:
             raise UserError(f"{path}: {error}") from None
-        header = Header.checked(content, path)
+        header = Header.checked(with_sources(content, path), path)
         if bool(header.trigger) != (folder / "model.py").is_file():
             raise UserError(f"{path}: trigger: this key and model.py come together")
         return cls(folder, header, layout[2].strip(), sections, (folder / "runs",))
@@ -61,6 +64,18 @@ class Case:
     @property
     def has_toy(self) -> bool:
         return self.header.toy is not None
+
+    @cached_property
+    def variants(self) -> tuple[Variant, ...]:
+        return tuple(Variant.of(stated, self.header) for stated in self.header.variants)
+
+    @cached_property
+    def failure(self) -> Failure:
+        """Of the case as a whole. A variant may fail otherwise."""
+        return Failure(self.header.symptom, self.header.stage, bool(self.header.signatures))
+
+    def shows_on(self, origin: Origin) -> bool:
+        return origin.has_c7x or self.header.component == "onnxruntime"
 
     @cached_property
     def observations(self) -> list[Observation]:
@@ -86,9 +101,12 @@ class Case:
 
     def suspects(self, nodes: Iterable[Node], config: Config) -> list[Node]:
         """The nodes that the trigger fires on."""
-        operators, trigger = self.header.operators, self.code.trigger
+        operators = self.header.operators
+        if not (asked := [node for node in nodes if not operators or node.op_type in operators]):
+            return []  # and model.py is not run
+        trigger = self.code.trigger
         try:
-            return [n for n in nodes if (not operators or n.op_type in operators) and trigger(n, config)]
+            return [node for node in asked if trigger(node, config)]
         except Exception as error:
             raise UserError(
                 f"{self.folder / 'model.py'}: trigger: {type(error).__name__}: {error}"

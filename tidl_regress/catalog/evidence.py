@@ -6,8 +6,9 @@ from enum import StrEnum
 from functools import cached_property
 
 from tidl_regress.catalog.case import Case
-from tidl_regress.catalog.header import ALL_SOCS, Report, Symptom, Variant
+from tidl_regress.catalog.header import Report, Symptom
 from tidl_regress.catalog.observations import Observation
+from tidl_regress.catalog.variant import Failure, Variant
 from tidl_regress.outcome import Basis, Flow, Kind, Outcome, Stage
 from tidl_regress.targets import SOCS, Release, Target
 
@@ -19,26 +20,6 @@ class State(StrEnum):
     FAILS = "fails"
     LIMIT = "limit"
     UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True)
-class Failure:
-    symptom: Symptom
-    stage: Stage | None
-    """None where the source does not say."""
-    has_signature: bool
-
-    def matches(self, seen: Outcome) -> bool:
-        """The same kind and stage, with the case's signature in the log."""
-        if self.symptom.value != seen.kind:
-            return False
-        # The artifacts prove a fallback, and its wording in the log changes from release to release.
-        if seen.kind is Kind.FALLBACK:
-            return True
-        return self.stage in {None, seen.stage} and (seen.signature_seen or not self.has_signature)
-
-    def __str__(self) -> str:
-        return f"{self.symptom} at {self.stage}" if self.stage else str(self.symptom)
 
 
 @dataclass(frozen=True)
@@ -150,9 +131,7 @@ class Evidence:
     @property
     def failure(self) -> Failure:
         """The failure that the case describes."""
-        header, variant = self.case.header, self.variant
-        symptom = (variant and variant.symptom) or header.symptom
-        return Failure(symptom, (variant and variant.stage) or header.stage, bool(header.signatures))
+        return (self.variant or self.case).failure
 
     @property
     def _by_runtime(self) -> bool:
@@ -215,7 +194,7 @@ class Evidence:
         for report in [] if self.twin else self.case.header.reports:
             if (
                 report.says in {"fails", "works", "fixed"}
-                and (self._by_runtime or not report.socs or {ALL_SOCS, target.soc.name} & {*report.socs})
+                and (self._by_runtime or not report.socs or target.soc.name in report.named_socs)
                 and (flow is None or flow in (report.flows or self.case.header.flows))
                 and (not report.bits or self.bits in {None, *report.bits})
                 and (not report.variants or not self.variant or self.variant.name in report.variants)

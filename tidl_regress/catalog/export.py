@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from tidl_regress.catalog.case import Case
-from tidl_regress.catalog.header import Header, Report, Signature, Variant
+from tidl_regress.catalog.header import Header, Report, Signature, StatedVariant
 from tidl_regress.stored import Record
 
 
@@ -22,7 +22,7 @@ class ExportedCase(Header):
     sections: dict[str, str] = Field(description="The explanation as Markdown, by heading.")
     # Declared again to drop TOML's singular names, which the schema would otherwise give.
     signatures: list[Signature]
-    variants: list[Variant]
+    variants: list[StatedVariant]
     reports: list[Report]
 
 

@@ -10,10 +10,11 @@ from tidl_regress.logs.signature import find_signature, flatten
 from tidl_regress.options import Options, OptionValue
 from tidl_regress.outcome import Flow, Stage
 from tidl_regress.stored import Document, Record
-from tidl_regress.targets import Release, find_releases, find_soc, new_release, release_id
+from tidl_regress.targets import SOCS, Release, find_releases, find_soc, new_release, release_id
 from tidl_regress.targets.table import RELEASES
 
 ALL_SOCS = "all"
+EVERY_SOC = tuple(sorted(name for name, soc in SOCS.items() if soc.mma_width))
 NODES = "{nodes}"
 """In a workaround, the names of the nodes that the trigger finds."""
 
@@ -73,7 +74,7 @@ class Signature(Record):
         return find_signature(self.fragments, flat_log) is not None
 
 
-class Variant(Record):
+class StatedVariant(Record):
     """One way to build and compile the toy. What it leaves out comes from the case."""
 
     name: str = Field(pattern=r"^[a-z0-9][a-z0-9_]*$")
@@ -123,6 +124,11 @@ class Report(Record):
         binaries = {release.binaries for release in named}
         return frozenset(named | {release for release in RELEASES.values() if release.binaries in binaries})
 
+    @cached_property
+    def named_socs(self) -> tuple[str, ...]:
+        """With `all` spelt out."""
+        return EVERY_SOC if ALL_SOCS in self.socs else tuple(self.socs)
+
     @model_validator(mode="after")
     def _range_has_a_start(self) -> Self:
         if self.through and not self.releases:
@@ -146,22 +152,24 @@ class Header(Document):
     inferred: list[Text] = []
     """Each thing on the page that no source states."""
     related: list[str] = []
+    closed_part: Literal["planner", "c7x-kernels", "firmware", "provider"] | None = None
+    """Where the cause lies, if a source build lacks that part."""
+    reach: Literal["every-soc", "named-socs"] | None = None
+    """Whether the cause is in code that no SoC switch touches, or is particular to the SoCs reported."""
     bits: Bits = 8
     optimiser: bool = False
     options: CompileOptions = {}
     workaround: Annotated[dict[str, StrictBool | OptionValue], AfterValidator(_checked_workaround)] = {}
     """Compile options that avoid the issue."""
     signatures: list[Signature] = Field(default=[], alias="signature")
-    variants: list[Variant] = Field(default=[Variant(name="default")], alias="variant", min_length=1)
+    variants: list[StatedVariant] = Field(
+        default=[StatedVariant(name="default")], alias="variant", min_length=1
+    )
     reports: list[Report] = Field(alias="report", min_length=1)
 
     def signature_seen(self, log: str) -> bool:
         flat_log = flatten(log)
         return any(signature.seen_in(flat_log) for signature in self.signatures)
-
-    def options_for(self, variant: Variant, flow: Flow) -> Options:
-        tidl = {**self.options, **variant.options, "tensor_bits": variant.bits or self.bits}
-        return Options(tidl, flow, self.optimiser)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tidl_regress.catalog.case import Case
-from tidl_regress.checkout import CHECKOUT
+from tidl_regress.checkout import PACKAGED_CASES
 from tidl_regress.errors import UserError, nearest
-
-PACKAGED_CASES = CHECKOUT / "cases" if CHECKOUT else Path(__file__).parent.parent / "packaged_cases"
 
 
 @dataclass

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from tidl_regress.files import cache_home
-from tidl_regress.outcome import Flow, Outcome, Stage
+from tidl_regress.outcome import Flow, Origin, Outcome, Stage
 from tidl_regress.stored import FORMAT, Document, Record
 
 
 class Observation(Record):
     sdk: str
     soc: str
-    backend: Literal["tidl", "arm"]
+    backend: Literal[Origin.TIDL, Origin.SOURCE_BUILD, Origin.ARM]
     """Never the embedded one: a prediction is not evidence."""
     variant: str
     flow: Flow

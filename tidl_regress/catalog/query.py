@@ -35,7 +35,7 @@ class Query:
 
     def matches(self, case: Case) -> bool:
         header = case.header
-        symptoms = [header.symptom, *(variant.symptom for variant in header.variants if variant.symptom)]
+        symptoms = [header.symptom, *(variant.failure.symptom for variant in case.variants)]
         text = _searched_text(case)
         return (
             _shares(self.kinds, [header.kind])

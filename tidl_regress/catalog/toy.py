@@ -11,8 +11,9 @@ import onnx_ir as ir
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import Evidence
-from tidl_regress.catalog.header import ALL_SOCS, Variant
+from tidl_regress.catalog.header import ALL_SOCS, EVERY_SOC
 from tidl_regress.catalog.observations import Observation
+from tidl_regress.catalog.variant import Variant
 from tidl_regress.compare import Array, Frames
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
@@ -57,7 +58,7 @@ class Toy:
     def job(self) -> Job:
         make = getattr(self.case.code, "inputs", None)
         inputs = self._attempt("inputs", seeded_inputs, self.model, make and partial(make, **self.params))
-        options = self.case.header.options_for(self.variant, self.flow)
+        options = self.variant.options_in(self.flow)
         if self.is_twin and (healthy := getattr(self.case.code, "TWIN_OPTIONS", None)):
             options = options.updated(healthy)
         return Job(self.model, inputs, options)
@@ -105,7 +106,7 @@ class Toy:
 @lru_cache(maxsize=64)
 def toy_of(case: Case, variant: str, flow: Flow) -> Toy:
     """Built once for all the targets that run it."""
-    return Toy(case, next(each for each in case.header.variants if each.name == variant), flow)
+    return Toy(case, next(each for each in case.variants if each.name == variant), flow)
 
 
 def home_target(case: Case, variant: Variant) -> Target:
@@ -121,9 +122,8 @@ def home_target(case: Case, variant: Variant) -> Target:
     releases = [
         min(report.covered, key=lambda release: release.order) for report in failing if report.covered
     ]
-    socs = [
-        soc for soc in (*variant.socs, *(soc for report in failing for soc in report.socs)) if soc != ALL_SOCS
-    ]
+    confined = variant.socs if variant.socs != EVERY_SOC else ()
+    socs = [*confined, *(soc for report in failing for soc in report.socs if soc != ALL_SOCS)]
     named = releases[0] if releases else RELEASES[max(RELEASES)]
     soc = socs[0] if socs else "am68a" if "am68a" in named.served else named.served[0]
     serving = sorted((each for each in RELEASES.values() if soc in each.served), key=lambda each: each.order)
@@ -133,7 +133,7 @@ def home_target(case: Case, variant: Variant) -> Target:
 
 def is_current(case: Case, seen: Observation) -> bool:
     """Whether an observation is of the toy as it is built today."""
-    if not case.has_toy or seen.variant not in {variant.name for variant in case.header.variants}:
+    if not case.has_toy or seen.variant not in {variant.name for variant in case.variants}:
         return False
     toy = toy_of(case, seen.variant, seen.flow)
     return seen.digest == (toy.twin if seen.twin else toy).job.digest

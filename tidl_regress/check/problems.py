@@ -6,8 +6,9 @@ import numpy as np
 import onnx
 
 from tidl_regress.catalog import Case, Catalog
-from tidl_regress.catalog.header import Symptom, Variant
+from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.toy import Toy, home_target
+from tidl_regress.catalog.variant import Variant
 from tidl_regress.check.corrupt import with_wrong_channel
 from tidl_regress.compare import LIMITS, compare, share_due_to_input
 from tidl_regress.errors import UserError
@@ -29,7 +30,7 @@ def problems(case: Case, catalog: Catalog) -> list[str]:
             found.append(f"the signature {signature.fragments} does not match its excerpt")
     try:
         _ = case.observations, case.header.trigger and case.code
-        for variant in case.header.variants if case.has_toy else ():
+        for variant in case.variants if case.has_toy else ():
             found += [f"{variant.name}: {problem}" for problem in _variant_problems(case, variant)]
     except UserError as error:
         found.append(str(error))
@@ -37,7 +38,7 @@ def problems(case: Case, catalog: Catalog) -> list[str]:
 
 
 def _variant_problems(case: Case, variant: Variant) -> Iterator[str]:
-    toy, target = Toy(case, variant, case.header.flows[0]), home_target(case, variant)
+    toy, target = Toy(case, variant, variant.flows[0]), home_target(case, variant)
     suspects = toy.triggered(target)
     if not suspects:
         yield f"the trigger finds nothing in the toy on {target}"
@@ -60,7 +61,7 @@ def _model_problems(toy: Toy, target: Target) -> Iterator[str]:
         yield f"not valid ONNX: {error}"
     if toy.model.ByteSize() > MAX_TOY_BYTES:
         yield f"it has {toy.model.ByteSize():,} bytes; a toy has at most {MAX_TOY_BYTES:,}"
-    may_be_the_point = not toy.is_twin and toy.case.header.symptom is Symptom.COMPILE_ERROR
+    may_be_the_point = not toy.is_twin and toy.variant.failure.symptom is Symptom.COMPILE_ERROR
     if (too_new := unloadable(toy.model, target.release)) and not may_be_the_point:
         yield too_new
 

@@ -21,7 +21,7 @@ from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.testability import excess_noise
 from tidl_regress.harness.trials import CaseTrial
 from tidl_regress.offload.preconditions import unloadable
-from tidl_regress.outcome import Basis, Kind, Outcome
+from tidl_regress.outcome import Kind, Origin, Outcome
 from tidl_regress.results.verdict import Verdict
 
 Point = tuple[int, ...]
@@ -43,7 +43,7 @@ class Sample:
 @dataclass(frozen=True)
 class Survey:
     trial: CaseTrial
-    basis: Basis
+    origin: Origin
     space: Mapping[str, list[Any]]
     samples: Mapping[Point, Sample] = field(default_factory=dict)
     invalid: Collection[Point] = ()
@@ -116,11 +116,11 @@ def parameter_space(case: Case) -> dict[str, list[Any]]:
 
 
 def survey(trial: CaseTrial, runner: Runner, budget: Budget, seed: int) -> Survey:
-    space, basis = parameter_space(trial.case), runner.backend.basis
+    space, origin = parameter_space(trial.case), runner.backend.origin
     if reason := _obstacle(trial, runner):
-        return Survey(trial, basis, space, not_run=reason)
+        return Survey(trial, origin, space, not_run=reason)
     trials: Trials[Point, Sample] = Trials(lambda point: _sample(trial, found.values(point), runner), budget)
-    found = Survey(trial, basis, space, trials.results, trials.invalid)
+    found = Survey(trial, origin, space, trials.results, trials.invalid)
     seeds = random.Random(seed)
     points = st.tuples(*(st.integers(0, len(values) - 1) for values in space.values()))
 
@@ -147,8 +147,8 @@ def _obstacle(trial: CaseTrial, runner: Runner) -> str | None:
         raise UserError(pinned.reason)
     if pinned.verdict is Verdict.NOT_RUN:
         return pinned.reason
-    symptom = trial.variant.symptom or trial.case.header.symptom
-    if runner.backend.basis is Basis.PREDICTED and symptom not in {Symptom.FALLBACK, Symptom.COMPILE_ERROR}:
+    symptom = trial.variant.failure.symptom
+    if runner.backend.origin.is_prediction and symptom not in {Symptom.FALLBACK, Symptom.COMPILE_ERROR}:
         return f"its symptom is {symptom}, which only TI's tools can show"
     return None
 
@@ -166,14 +166,14 @@ def _sample(trial: CaseTrial, values: dict[str, Any], runner: Runner) -> Sample 
     triggered = toy.triggered(trial.target)
     # Where the trigger is silent, the nodes that it finds in the pinned toy must still reach the C7x.
     suspects = triggered or pinned.triggered(home_target(trial.case, trial.variant))
-    subject, failure = Subject.of_toy(toy, suspects), pinned.evidence.failure
+    subject, failure = Subject.of_toy(toy, suspects), trial.variant.failure
     if trial.case.header.component == "tidl" and excess_noise(toy.job, toy.reference, trial.target):
         if failure.symptom is Symptom.WRONG_OUTPUT:
             return None
         subject = replace(subject, limit=math.inf)  # it can still show a refusal, a crash or a hang
     outcome = subject.assess(run_and_tidy(runner, toy.job, trial.target))
     # A prediction does not write TI's log, so it cannot be asked for the signature.
-    is_predicted = runner.backend.basis is Basis.PREDICTED and failure.symptom.value == outcome.kind
+    is_predicted = runner.backend.origin.is_prediction and failure.symptom.value == outcome.kind
     return Sample(outcome, is_predicted or failure.matches(outcome), bool(triggered))
 
 

@@ -3,17 +3,17 @@
 import hashlib
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
 
 from tidl_regress.backends.base import Backend, Run
-from tidl_regress.catalog import Case, Catalog
-from tidl_regress.catalog.evidence import Evidence
+from tidl_regress.catalog import Catalog
+from tidl_regress.catalog.explain import Explanation, FailedModel
 from tidl_regress.compare import Frames
 from tidl_regress.errors import UserError
 from tidl_regress.explore.generate import Graph, graphs
@@ -26,8 +26,8 @@ from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.testability import doubt_about, excess_noise
 from tidl_regress.job import Job
 from tidl_regress.options import Config, Options
-from tidl_regress.outcome import Basis, Kind, Outcome
-from tidl_regress.results.verdict import Verdict
+from tidl_regress.outcome import Kind, Origin, Outcome
+from tidl_regress.results.changes import Change, Effect, classify
 from tidl_regress.targets import Selection, Target
 
 ROUND = 600
@@ -37,32 +37,37 @@ SHRINK_RUNS, SHRINK_RUNS_IF_WORSE = 40, 120
 BARREN_ROUNDS = 3
 """With nothing untried in so many rounds on end, the search stops."""
 
-
-class Change(StrEnum):
-    """From the older release to the newer, the most urgent first."""
-
-    REGRESSED = Verdict.REGRESSED
-    CHANGED = Verdict.CHANGED
-    FIXED = Verdict.FIXED
-    FAILS_ON_BOTH = "FAILS_ON_BOTH"
-    UNDECIDED = "UNDECIDED"
-    """The references disagree, so nobody can say which release is right."""
+_HEADINGS: dict[Change | None, str] = {
+    Change.LOST_OFFLOAD: "REGRESSED",
+    Change.WORSE_FAILURE: "CHANGED",
+    Change.OTHER_FAILURE: "CHANGED",
+    Change.SAME: "FAILS_ON_BOTH",
+}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Contrast:
+    """One graph on both releases."""
+
     older: Outcome
     newer: Outcome
     change: Change | None
     """None where there is nothing to report."""
-    cases: tuple[Case, ...] = ()
-    """Those that explain the newer release's failure or, if it has none, the older's."""
+    cases: tuple[Explanation, ...] = ()
+    """Of the newer release's failure or, if it has none, of the older's."""
     doubt: str | None = None
+    """Why nobody can say which release is right."""
 
     @property
     def kind(self) -> object:
         """What shrinking must keep, so that it cannot drift to another fault."""
         return self.change, self.cases, None if self.doubt else self.older.kind, self.newer.kind
+
+    @property
+    def heading(self) -> str:
+        if self.doubt:
+            return "UNDECIDED"
+        return _HEADINGS.get(self.change) or str(self.change).upper().replace("-", "_")
 
 
 @dataclass(eq=False)
@@ -70,20 +75,19 @@ class Group:
     """Graphs that are taken to show one thing, under the smallest of them."""
 
     graph: Graph
-    comparison: Comparison
+    comparison: Contrast
     first_seen: float
     """Seconds into the search."""
     shrunk: bool = False
 
     @property
     def is_worse(self) -> bool:
-        return self.comparison.change in {Change.REGRESSED, Change.CHANGED}
+        change = self.comparison.change
+        return change is Change.OTHER_FAILURE or bool(change and change.effect is Effect.WORSE)
 
     @property
     def is_new(self) -> bool:
-        """A broad trigger fires on healthy nodes too, so it does not make a failure a known one."""
-        is_known = any(case.header.trigger == "exact" for case in self.comparison.cases)
-        return not is_known and self.comparison.change is not Change.UNDECIDED
+        return not (self.comparison.doubt or any(each.is_close for each in self.comparison.cases))
 
     def save(self, folder: Path) -> Path:
         """The name comes from the content, so no search overwrites what another found."""
@@ -92,7 +96,7 @@ class Group:
         write_whole(folder / f"{stem}.onnx", content)
         return folder / f"{stem}.onnx"
 
-    def holds(self, graph: Graph, comparison: Comparison) -> bool:
+    def holds(self, graph: Graph, comparison: Contrast) -> bool:
         if comparison.kind != self.comparison.kind:
             return False
         has_its_nodes = Counter(self.graph.operators) <= Counter(graph.operators)
@@ -104,9 +108,9 @@ class Group:
 class Differences:
     older: Target
     newer: Target
-    basis: Basis
+    origin: Origin
     options: Options
-    results: dict[Graph, Comparison]
+    results: dict[Graph, Contrast]
     groups: list[Group] = field(default_factory=list)
 
     def absorb_into(self, smaller: Group) -> None:
@@ -138,7 +142,7 @@ class Pair:
         announce: Callable[[Group], None] = lambda group: None,
     ) -> Differences:
         trials = Trials(self.compare, budget)
-        found = Differences(self.older, self.newer, self.runner.backend.basis, self.options, trials.results)
+        found = Differences(self.older, self.newer, self.runner.backend.origin, self.options, trials.results)
         strategy = graphs(operators, min(self.older.release.max_opset, self.newer.release.max_opset))
         seeds, barren = random.Random(seed), 0
         with budget.while_it_lasts():
@@ -153,7 +157,7 @@ class Pair:
         found.groups.sort(key=lambda group: ([*Change].index(group.comparison.change), not group.is_new))
         return found
 
-    def compare(self, graph: Graph) -> Comparison | None:
+    def compare(self, graph: Graph) -> Contrast | None:
         """None for a graph whose outputs could not be judged."""
         if not graph.lines:
             return None
@@ -162,7 +166,7 @@ class Pair:
         if (reference := _reference(job)) is None:
             return None
         targets = self.older, self.newer
-        if self.runner.backend.name != "arm" and any(excess_noise(job, reference, each) for each in targets):
+        if self.runner.backend.origin.has_c7x and any(excess_noise(job, reference, each) for each in targets):
             return None
         runs = [run_and_tidy(self.runner, job, target) for target in targets]
         # A node has fallen back only if the other release offloads it. Many run on Arm in both.
@@ -170,37 +174,19 @@ class Pair:
         subject = Subject(job, reference, offloaded or None)
         older, newer = map(subject.assess, runs)
         if older.kind is newer.kind is Kind.OK:
-            return Comparison(older, newer, None)
+            return Contrast(older, newer, None)
         if doubt := doubt_about(job, reference):
-            return Comparison(older, newer, Change.UNDECIDED, doubt=doubt)
-        before = tuple(self._explaining(subject, self.older, older, runs[0]))
-        after = tuple(self._explaining(subject, self.newer, newer, runs[1]))
-        if newer.kind is Kind.OK:
-            return Comparison(older, newer, Change.FIXED, before)
-        if older.kind is Kind.OK:
-            return Comparison(older, newer, Change.REGRESSED, after)
-        is_same = (older.kind, older.stage, before) == (newer.kind, newer.stage, after)
-        return Comparison(older, newer, Change.FAILS_ON_BOTH if is_same else Change.CHANGED, after)
+            return Contrast(older, newer, Change.NOT_COMPARABLE, doubt=doubt)
+        before, after = map(partial(self._explaining, job), targets, runs, (older, newer))
+        change = classify(older, newer)[0]
+        if change is Change.SAME and before != after:
+            change = Change.OTHER_FAILURE
+        return Contrast(older, newer, change, before if newer.kind is Kind.OK else after)
 
-    def _explaining(self, subject: Subject, target: Target, outcome: Outcome, run: Run) -> Iterator[Case]:
-        """The cases whose trigger fires and whose failure this is."""
-        nodes, config = list(view(subject.job.model).graph), Config(target, subject.job.options)
-        if outcome.kind is Kind.FALLBACK and subject.suspects and run.placement:
-            nodes = [node for node in nodes if node.name in subject.suspects - run.placement.offloaded]
-        for case in filter(self._could_show, self.catalog.cases.values()):
-            failures = [Evidence(case, variant=variant).failure for variant in case.header.variants]
-            if not any(each.matches(replace(outcome, signature_seen=True)) for each in failures):
-                continue
-            # A prediction does not write TI's log, so it cannot be asked for the signature.
-            signed = self.runner.backend.basis is Basis.PREDICTED or case.header.signature_seen(run.log)
-            seen = replace(outcome, signature_seen=signed)
-            if any(each.matches(seen) for each in failures) and case.suspects(nodes, config):
-                yield case
-
-    def _could_show(self, case: Case) -> bool:
-        header = case.header
-        is_in_reach = self.runner.backend.name != "arm" or header.component == "onnxruntime"
-        return bool(header.trigger) and is_in_reach and self.options.flow in header.flows
+    def _explaining(self, job: Job, target: Target, run: Run, outcome: Outcome) -> tuple[Explanation, ...]:
+        nodes, config = list(view(job.model).graph), Config(target, job.options)
+        failed = FailedModel(nodes, [config], run.log, outcome, self.runner.backend.origin)
+        return tuple(failed.explanations(self.catalog))
 
 
 def two_targets(selection: Selection, backend: Backend) -> tuple[Target, Target]:
@@ -212,11 +198,11 @@ def two_targets(selection: Selection, backend: Backend) -> tuple[Target, Target]
     pairs = [targets for targets in by_soc.values() if len(targets) == 2]
     if not pairs or any(len(targets) > 2 for targets in by_soc.values()):
         raise UserError("Name a case to vary, or two releases for one SoC: --sdk 11_02_12_00,11_02_13_00.")
-    if len(pairs) > 1 and backend.name != "arm":
+    if len(pairs) > 1 and backend.origin.has_c7x:
         socs = ", ".join(older.soc.name for older, _ in pairs)
         raise UserError(f"Releases are compared on one SoC. Name it with --soc: {socs}.")
     older, newer = pairs[0]
-    if backend.name == "arm" and older.release.runtime == newer.release.runtime:
+    if not backend.origin.has_c7x and older.release.runtime == newer.release.runtime:
         raise UserError(
             f"{older.release} and {newer.release} are both built on ONNX Runtime {older.release.runtime}, "
             "so the arm backend cannot tell them apart."
@@ -227,7 +213,7 @@ def two_targets(selection: Selection, backend: Backend) -> tuple[Target, Target]
 class _Hunt:
     """One round: wants any graph that no group holds and, from the first on, only graphs like that one."""
 
-    def __init__(self, trials: Trials[Graph, Comparison], groups: list[Group], budget: Budget) -> None:
+    def __init__(self, trials: Trials[Graph, Contrast], groups: list[Group], budget: Budget) -> None:
         self._trials, self._groups, self._budget = trials, groups, budget
         self.group: Group | None = None
         self._last_run = 0

@@ -4,32 +4,33 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from tidl_regress.explore.around_case import Point, Survey
-from tidl_regress.explore.between_releases import Change, Differences, Group
+from tidl_regress.explore.between_releases import Differences, Group
 from tidl_regress.explore.generate import Graph
-from tidl_regress.outcome import Basis, Kind
+from tidl_regress.outcome import Kind
+from tidl_regress.text import some
 
 SHOWN_POINTS = 4
 
 
 def survey_lines(survey: Survey) -> Iterator[str]:
     trial = survey.trial
-    bits = trial.variant.bits or trial.case.header.bits
+    bits = trial.variant.options.bits
     heading = f"{trial.case.id}, variant {trial.variant.name}, {bits} bits, on {trial.target}"
     if survey.not_run:
         yield f"{heading}: not run, since {survey.not_run}"
         return
     skipped = f", and {len(survey.invalid)} skipped as invalid or too noisy" if survey.invalid else ""
-    yield f"{heading}: {len(survey.samples)} of {survey.size} toys {survey.basis}{skipped}"
+    yield f"{heading}: {len(survey.samples)} of {survey.size} toys {survey.origin.label}{skipped}"
     if (smallest := survey.smallest) is None:
         yield "  None of them fails as the case says."
     else:
         yield f"  Smallest that fails: {_spelt(survey, smallest)}"
-        yield f"    {survey.basis} {survey.samples[smallest].outcome}"
+        yield f"    {survey.origin.tells(survey.samples[smallest].outcome)}"
         for axis, name in enumerate(survey.space):
             yield f"  Boundary of {name}: {'; '.join(_stretches(survey, smallest, axis))}"
     if points := survey.other_failures:
         yield f"  Fails in another way: {_some(survey, points)}"
-        yield f"    {survey.basis} {survey.samples[points[0]].outcome}"
+        yield f"    {survey.origin.tells(survey.samples[points[0]].outcome)}"
     if points := survey.missed:
         yield f"  DISAGREE: the trigger is silent, yet it fails: {_some(survey, points)}"
     if points := survey.false_alarms:
@@ -45,8 +46,7 @@ def _spelt(survey: Survey, point: Point) -> str:
 
 
 def _some(survey: Survey, points: Sequence[Point]) -> str:
-    more = f" and {len(points) - SHOWN_POINTS} more" if len(points) > SHOWN_POINTS else ""
-    return ", ".join(_spelt(survey, point) for point in points[:SHOWN_POINTS]) + more
+    return some([_spelt(survey, point) for point in points], SHOWN_POINTS)
 
 
 def _stretches(survey: Survey, centre: Point, axis: int) -> Iterator[str]:
@@ -63,18 +63,18 @@ def _stretches(survey: Survey, centre: Point, axis: int) -> Iterator[str]:
 
 def title(group: Group) -> str:
     comparison = group.comparison
-    cases = " or ".join(case.id for case in comparison.cases)
+    cases = " or ".join(each.case.id for each in comparison.cases)
     standing = f", new{f' (or perhaps {cases})' if cases else ''}" if group.is_new else f", known as {cases}"
-    return f"{comparison.change}{'' if comparison.doubt else standing}: {' > '.join(group.graph.operators)}"
+    return f"{comparison.heading}{'' if comparison.doubt else standing}: {' > '.join(group.graph.operators)}"
 
 
 def group_lines(found: Differences, group: Group) -> Iterator[str]:
     count, comparison = found.count(group), group.comparison
-    label = "Predicted: " if found.basis is Basis.PREDICTED else ""
+    label = "Predicted: " if found.origin.is_prediction else ""
     yield f"{label}{title(group)} ({count} {'graph' if count == 1 else 'graphs'})"
     yield from (f"    {line}" for line in _graph_lines(group.graph))
     for target, outcome in (found.older, comparison.older), (found.newer, comparison.newer):
-        yield f"  {target.release}: {found.basis} {outcome}"
+        yield f"  {target.release}: {found.origin.tells(outcome)}"
     if comparison.doubt:
         yield f"  No verdict, since {comparison.doubt}."
     if not group.shrunk:
@@ -90,10 +90,11 @@ def _graph_lines(graph: Graph) -> Iterator[str]:
 
 
 def totals(found: Differences) -> str:
-    def counted(change: Change) -> str:
-        groups = [group for group in found.groups if group.comparison.change is change]
+    def counted(heading: str) -> str:
+        groups = [group for group in found.groups if group.comparison.heading == heading]
         new = sum(group.is_new for group in groups)
-        return f"{len(groups)} {change}{f' ({new} new)' if new else ''}" if groups else ""
+        return f"{len(groups)} {heading}{f' ({new} new)' if new else ''}"
 
-    groups = ", ".join(filter(None, map(counted, Change)))
-    return f"{len(found.results)} graphs {found.basis}. {f'Groups: {groups}' if groups else 'No difference'}."
+    groups = ", ".join(map(counted, dict.fromkeys(group.comparison.heading for group in found.groups)))
+    what = f"Groups: {groups}" if groups else "No difference"
+    return f"{len(found.results)} graphs {found.origin.label}. {what}."

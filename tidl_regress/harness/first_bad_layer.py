@@ -19,6 +19,7 @@ from tidl_regress.graphs.wiring import reads
 from tidl_regress.harness.subject import Subject
 from tidl_regress.outcome import Kind, Stage
 from tidl_regress.targets import Target
+from tidl_regress.text import some
 
 MOST_NAMES = 5
 
@@ -79,8 +80,7 @@ def first_bad_layer(
     node, *unseen = _since_last_trace(bad, makers, set(differences))
     finding = f"{_named(node)}, at tensor {differences[bad].detail}"
     if unseen:
-        names = [*map(_named, unseen[:MOST_NAMES]), *(["..."] if len(unseen) > MOST_NAMES else [])]
-        finding += f"; fused into it or untraced before it: {', '.join(names)}"
+        finding += f"; fused into it or untraced before it: {some([*map(_named, unseen)], MOST_NAMES)}"
     return finding
 
 

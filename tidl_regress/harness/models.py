@@ -23,7 +23,7 @@ from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.trials import Trial
 from tidl_regress.job import Job
 from tidl_regress.options import PINNED, Options, OptionValue
-from tidl_regress.outcome import Basis, Flow
+from tidl_regress.outcome import Flow
 from tidl_regress.results.report import Result
 from tidl_regress.results.verdict import Verdict, judge, lost_offload
 from tidl_regress.targets import Selection
@@ -97,9 +97,9 @@ class ModelTrial(Trial):
         assert seen.outcome
         notes = [SEEDED] if self.seeded else []
         fields = {**dict(seen), "notes": (*seen.notes, *notes)}
-        if runner.backend.basis is Basis.PREDICTED:
+        if runner.backend.origin.is_prediction:
             return {**fields, "verdict": Verdict.PREDICTED, "reason": f"predicted {seen.outcome}"}
-        known, reason = self._known(runner), f"observed {seen.outcome}"
+        known, reason = self._known(runner), runner.backend.origin.tells(seen.outcome)
         if lost := lost_offload(known, seen.outcome):
             reason += f"; no longer offloaded: {', '.join(lost)}"
         verdict = judge(known, seen.outcome, runner.backend.last_stage)

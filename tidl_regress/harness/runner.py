@@ -20,7 +20,7 @@ from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.logs.failures import telling_lines
 from tidl_regress.options import Options
-from tidl_regress.outcome import Basis, Flow, Kind, Stage
+from tidl_regress.outcome import Flow, Kind, Stage
 from tidl_regress.results.report import Seen
 from tidl_regress.targets import Target
 
@@ -42,7 +42,7 @@ class Runner:
         """`store` is where runs are kept, in place of the user's cache."""
         self.backend = backend
         self._use_cache = use_cache and backend.last_stage is not Stage.BOARD
-        self._store = RunStore(store or cache_home() / "runs") if backend.basis is Basis.OBSERVED else None
+        self._store = RunStore(store or cache_home() / "runs") if not backend.origin.is_prediction else None
         self._checked: dict[tuple[Target, Flow], Tools | BrokenInstall] = {}
         self._remembered: OrderedDict[str, Finished] = OrderedDict()
         if self._store:
@@ -85,7 +85,7 @@ class Runner:
         tools = self.tools(target, job.options.flow)
         parts = (
             source_digest("backends", "logs"),  # how the tools are driven, and how their logs are read
-            self.backend.name,
+            self.backend.origin,
             tools.fingerprint,
             self.backend.scope(target),
             job.digest,

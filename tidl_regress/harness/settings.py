@@ -136,7 +136,7 @@ def choose_flows(typed: Sequence[str], backend: Backend) -> list[Flow]:
     for name in names:
         if name not in backend.flows:
             runs = " and ".join(sorted(backend.flows))
-            raise UserError(f"The {backend.name} backend has no flow {str(name)!r}; it runs {runs}.")
+            raise UserError(f"The {backend.origin} backend has no flow {str(name)!r}; it runs {runs}.")
     return [Flow(name) for name in dict.fromkeys(names)]
 
 

@@ -8,13 +8,14 @@ from typing import Any
 from tidl_regress.backends.base import Backend
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.evidence import Evidence, Known
-from tidl_regress.catalog.header import ALL_SOCS, Symptom, Variant
+from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.toy import Toy, home_target, toy_of
+from tidl_regress.catalog.variant import Variant
 from tidl_regress.errors import BoardLost, Unavailable, UserError
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.offload.preconditions import unloadable
-from tidl_regress.outcome import Basis, Flow, Kind, Outcome
+from tidl_regress.outcome import Flow, Kind, Outcome
 from tidl_regress.results.report import NO_TOY, Result, Seen
 from tidl_regress.results.verdict import FAILING, Verdict, backs, judge, judge_prediction, lost_offload
 from tidl_regress.targets import Release, Selection, Target
@@ -53,9 +54,10 @@ class Trial(ABC):
             fields = {"verdict": Verdict.INCONCLUSIVE, "reason": str(error)}
         if fields.get("outcome"):
             tools = runner.tools(self.target, self.flow)
-            fields |= {"basis": backend.basis, "fingerprint": tools.fingerprint, "runtime": tools.runtime}
+            fields |= {"basis": backend.origin.basis, "origin": backend.origin.words}
+            fields |= {"fingerprint": tools.fingerprint, "runtime": tools.runtime}
         where = {"sdk": self.target.release.id, "soc": self.target.soc.name, "flow": self.flow}
-        how = {"backend": backend.name, "last_stage": backend.last_stage}
+        how = {"backend": backend.origin, "last_stage": backend.last_stage}
         return Result.model_validate({**self.labels, **where, **how, **fields})
 
 
@@ -82,10 +84,10 @@ class CaseTrial(Trial):
             if seen.outcome.kind is Kind.OK:
                 raise
             verdict = judge(known, seen.outcome, runner.backend.last_stage)
-            reason = f"observed {seen.outcome}; the healthy twin was not run: {error}"
+            reason = f"{runner.backend.origin.tells(seen.outcome)}; the healthy twin was not run: {error}"
             return {**dict(seen), **_describe(known), "verdict": verdict, "reason": reason}
         assert twin.outcome
-        if runner.backend.basis is Basis.PREDICTED:
+        if runner.backend.origin.is_prediction:
             verdict, reason = self._on_prediction(toy, known, seen.outcome)
             if verdict is Verdict.NOT_RUN:
                 return {**_describe(known), "verdict": verdict, "reason": reason}
@@ -96,18 +98,20 @@ class CaseTrial(Trial):
 
     def _obstacle(self, backend: Backend) -> str | None:
         header = self.case.header
-        flows = self.variant.flows or header.flows
+        flows = self.variant.flows
         if not self.case.has_toy:
             return NO_TOY
         if self.flow not in flows:
             return f"it belongs to the {' or '.join(flows)} flow"
-        if backend.name == "arm" and header.component != "onnxruntime":
+        if not self.case.shows_on(backend.origin):
             return "it is TIDL's, and the arm backend runs only ONNX Runtime"
-        if backend.basis is Basis.PREDICTED and header.component == "onnxruntime":
+        if backend.origin.is_prediction and header.component == "onnxruntime":
             return "it is ONNX Runtime's, which is not predicted; --backend arm runs it"
         toy, release = toy_of(self.case, self.variant.name, self.flow), self.target.release
         # Where the twin loads and the symptom is a refusal, being too new may be the very point.
-        is_the_point = header.symptom is Symptom.COMPILE_ERROR and not unloadable(toy.twin.model, release)
+        is_the_point = self.variant.failure.symptom is Symptom.COMPILE_ERROR and not unloadable(
+            toy.twin.model, release
+        )
         return None if is_the_point else unloadable(toy.model, release)
 
     def _observe(self, toy: Toy, runner: Runner, target: Target, fresh: bool = False) -> Seen:
@@ -126,7 +130,7 @@ class CaseTrial(Trial):
 
         def seen_in_this_run(ancestor: Release) -> Known | None:
             previous = self.previous
-            if not previous or ancestor != previous.release or backend.basis is Basis.PREDICTED:
+            if not previous or ancestor != previous.release or backend.origin.is_prediction:
                 return None
             try:
                 if replace(self, target=previous)._obstacle(backend):
@@ -141,7 +145,7 @@ class CaseTrial(Trial):
         return evidence.known(self.target, self.flow, _evidence_of(backend), seen_in_this_run)
 
     def _known_without_running(self, backend: Backend) -> Known:
-        if self.flow not in (self.variant.flows or self.case.header.flows):
+        if self.flow not in self.variant.flows:
             return Known()
         if self.case.has_toy:
             evidence = toy_of(self.case, self.variant.name, self.flow).evidence
@@ -153,7 +157,7 @@ class CaseTrial(Trial):
         self, toy: Toy, known: Known, seen: Outcome, twin: Outcome, runner: Runner
     ) -> tuple[Verdict, str]:
         last_stage = runner.backend.last_stage
-        verdict, reason = judge(known, seen, last_stage), f"observed {seen}"
+        verdict, reason = judge(known, seen, last_stage), runner.backend.origin.tells(seen)
         if lost := lost_offload(known, seen):
             reason += f"; no longer offloaded: {', '.join(lost)}"
         elif verdict is Verdict.NOT_RUN or toy.evidence.is_blind(seen, last_stage):
@@ -196,17 +200,17 @@ def plan(catalog: Catalog, selection: Selection, flows: Sequence[Flow] = (Flow.O
     return [
         CaseTrial(flow, target, case, variant, previous=previous[target])
         for case in catalog.cases.values()
-        for variant in case.header.variants
+        for variant in case.variants
         # A case of another flow is still listed once, so that the run says what it left out.
-        for flow in [flow for flow in flows if flow in (variant.flows or case.header.flows)] or flows[:1]
+        for flow in [flow for flow in flows if flow in variant.flows] or flows[:1]
         for target in selection.targets
-        if not variant.socs or {ALL_SOCS, target.soc.name} & {*variant.socs}
+        if target.soc.name in variant.socs
     ]
 
 
 def _evidence_of(backend: Backend) -> str:
     """A prediction is of what TI's tools would do."""
-    return "tidl" if backend.basis is Basis.PREDICTED else backend.name
+    return "tidl" if backend.origin.is_prediction else backend.origin
 
 
 def _describe(known: Known) -> dict[str, Any]:

@@ -23,11 +23,6 @@ from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.summary import explain, summary
 from tidl_regress.text import printable
 
-_HEADLINES = {
-    "embedded": "embedded: PREDICTIONS only, none of TI's tools will run",
-    "arm": "arm: stock ONNX Runtime, observed",
-    "tidl": "tidl: TI's tools, observed",
-}
 _BACKEND = "tidl_backend"
 _MODEL_FLAGS = ("--model", "--inputs", "--shape", "--bits", "--option", "--limit")
 
@@ -69,12 +64,13 @@ class CaseRun:
 
     def pytest_report_header(self) -> list[str]:
         targets = ", ".join(map(str, self._selection.targets))
-        return [f"backend {_HEADLINES[self._backend.name]}", f"targets: {targets}", *self._notes()]
+        origin = self._backend.origin
+        return [f"backend {origin}: {origin.scope}", f"targets: {targets}", *self._notes()]
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         """Left to `auto`, a machine without tools would send predictions into a run of TI's tools."""
-        node.workerinput[_BACKEND] = self._backend.name
+        node.workerinput[_BACKEND] = str(self._backend.origin.flag)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport:
@@ -123,7 +119,7 @@ class CaseRun:
         yield
         if self._is_controller and not self._config.option.collectonly:
             releases = [release.id for release in self._selection.releases]
-            for heading, lines in summary(self._report, self._backend.name, releases):
+            for heading, lines in summary(self._report, self._backend.origin, releases):
                 terminalreporter.section(heading)
                 for line in lines:
                     terminalreporter.line(printable(line))
@@ -152,7 +148,7 @@ class CaseRun:
         details = [
             word for word in (trial.labels["variant"], trial.flow) if word not in {"default", Flow.ONNXRT}
         ]
-        where = [trial.target.release.id, trial.target.soc.name, self._backend.name]
+        where = [trial.target.release.id, trial.target.soc.name, self._backend.origin]
         return printable(f"{trial.labels['case']}[{'-'.join([*details, *where])}]")
 
     def _items(self, session: pytest.Collector) -> Iterator[pytest.Item]:
@@ -182,7 +178,7 @@ class CaseRun:
         in_checkout = "--noconftest" not in self._config.invocation_params.args
         words = ["pytest"] if in_checkout else ["tidl-regress", "run"]
         words += ["--sdk", ",".join(target.release.id for target in targets)]
-        words += ["--soc", result.soc, "--backend", result.backend]
+        words += ["--soc", result.soc, "--backend", result.backend.flag]
         words += ["--flow", result.flow] if result.flow is not Flow.ONNXRT else []
         words += [word for folder in option.cases or () for word in ("--cases", str(folder))]
         for flag in ("--tools-python", "--parent", "--board", "--timeout"):

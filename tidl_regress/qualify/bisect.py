@@ -9,7 +9,7 @@ from tidl_regress.backends.tidl.installs import Registry
 from tidl_regress.errors import UserError
 from tidl_regress.harness.settings import Settings
 from tidl_regress.harness.trials import Trial
-from tidl_regress.outcome import Basis, Outcome
+from tidl_regress.outcome import Basis, Origin, Outcome
 from tidl_regress.qualify.comparison import Attempts, history
 from tidl_regress.qualify.runner_pool import RunnerPool, Work, targets_of
 from tidl_regress.results.changes import RIGHT, Change, Effect, classify, state
@@ -42,7 +42,7 @@ class BisectedRow(Record):
 
 
 class Bisection(Document):
-    backend: str
+    backend: Origin
     basis: Basis
     notes: tuple[str, ...]
     findings: list[BisectedRow]
@@ -58,21 +58,25 @@ def bisect(good: str, bad: str, settings: Settings, work: Work) -> Bisection:
     settings = replace(settings, sdks=[good, bad])
     backend, selection = settings.resolve()
     backend.close()
-    notes, name = [*selection.notes], backend.name
+    notes, origin = [*selection.notes], backend.origin
     components = {case.header.component for case in work.catalog.cases.values()}
-    if (settings.backend, name, components) == ("auto", "embedded", {"onnxruntime"}) and not work.models:
+    if (
+        (settings.backend, components) == ("auto", {"onnxruntime"})
+        and origin.is_prediction
+        and not work.models
+    ):
         notes.append("No TI tools are set up, and the case is ONNX Runtime's, so --backend arm is used.")
-        name = "arm"
+        origin = Origin.ARM
     goods, bads = (targets_of(typed, settings, selection) for typed in (good, bad))
     socs = sorted(goods.keys() & bads.keys())
     if not socs:
         raise UserError(f"No SoC is served by both {good} and {bad}.")
-    if name == "arm":  # every SoC runs the same there
+    if not origin.has_c7x:  # every SoC runs the same there
         socs = socs[:1]
     findings = [
         finding
         for soc in socs
-        for finding in _on_soc(goods[soc], bads[soc], replace(settings, backend=name), work)
+        for finding in _on_soc(goods[soc], bads[soc], replace(settings, backend=origin.flag), work)
     ]
     if not findings:
         raise UserError(f"The case does not apply to {', '.join(socs)}.")
@@ -84,8 +88,8 @@ def bisect(good: str, bad: str, settings: Settings, work: Work) -> Bisection:
     ]
     return Bisection(
         format=FORMAT,
-        backend=name,
-        basis=Basis.PREDICTED if name == "embedded" else Basis.OBSERVED,
+        backend=origin,
+        basis=origin.basis,
         notes=tuple(notes),
         findings=searched or findings,
     )
@@ -209,7 +213,7 @@ class _Search:
             notes.append(
                 "It changes more than once along this line; this is the earliest change that was seen."
             )
-        if self.pool.backend.name == "arm":
+        if not self.pool.backend.origin.has_c7x:
             guessed = [each for each in (groups[low][-1], *suspects) if each.runtime_assumed]
             notes += [
                 f"No wheel is known for {each}; ONNX Runtime {each.runtime} is assumed." for each in guessed
@@ -229,9 +233,9 @@ class _Search:
             self.results.update(zip(new, results, strict=True))
 
     def _code(self, release: Release) -> tuple[str, ...]:
-        if self.pool.backend.name == "arm":
+        if not self.pool.backend.origin.has_c7x:
             return (release.runtime,)
-        return (release.binaries, release.runtime) if self.pool.backend.name == "tidl" else (release.id,)
+        return (release.binaries, release.runtime) if self.pool.backend.origin.runs_tidl else (release.id,)
 
     def _stand_in(self, group: Sequence[Release]) -> Release:
         """The one that has run, or else one that can."""

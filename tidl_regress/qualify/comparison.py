@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import NamedTuple
 
-from tidl_regress.outcome import Basis, Flow, Kind, Outcome, Stage
+from tidl_regress.outcome import Basis, Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.results.changes import Change, Effect, classify, is_slower, state
 from tidl_regress.results.report import Result, Seen
 from tidl_regress.results.verdict import Verdict
@@ -21,7 +21,7 @@ class Slot(NamedTuple):
     variant: str
     flow: Flow
     soc: str
-    backend: str
+    backend: Origin
     last_stage: Stage
 
     @classmethod
@@ -67,7 +67,7 @@ class Comparison(Record):
     variant: str
     flow: Flow
     soc: str
-    backend: str
+    backend: Origin
     last_stage: Stage
     twin: bool
     row: str
@@ -113,7 +113,7 @@ def _comparison(before: Attempts, after: Attempts, twin: bool) -> Comparison:
         change = Change.NOT_COMPARABLE
         detail = "the model, its inputs or its options are not the same in every run; run both sides again"
     else:
-        observed = all(result.basis is Basis.OBSERVED and result.backend != "embedded" for result in ran)
+        observed = all(result.basis is Basis.OBSERVED and not result.backend.is_prediction for result in ran)
         basis = Basis.OBSERVED if observed else Basis.PREDICTED
         change, effect, detail = _two_sided(before, after)
     return Comparison(

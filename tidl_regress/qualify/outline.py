@@ -22,10 +22,6 @@ class Item:
     detail: str
     remarks: tuple[str, ...] = ()
 
-    def subject(self, most: int) -> str:
-        more = f" and {len(self.rows) - most} more" if len(self.rows) > most else ""
-        return ", ".join(self.rows[:most]) + more
-
 
 @dataclass(frozen=True)
 class Section:
@@ -112,5 +108,5 @@ def _remarks(each: Comparison, qualification: Qualification) -> Iterator[str]:
     searchable = each.effect is Effect.WORSE and each.change is not Change.SLOWER
     if searchable and each.is_case and each.last_stage is not Stage.BOARD and len({*ends}) == len(ends) == 2:
         words = ["tidl-regress", "bisect", each.case, "--good", ends[0], "--bad", ends[1]]
-        words += ["--soc", each.soc, "--backend", each.backend]
+        words += ["--soc", each.soc, "--backend", each.backend.flag]
         yield "since when: " + shlex.join(words + (["--flow", each.flow] if each.flow != Flow.ONNXRT else []))

@@ -14,7 +14,7 @@ from tidl_regress.qualify.comparison import Comparison
 from tidl_regress.qualify.qualification import Qualification
 from tidl_regress.results.changes import RIGHT, Change, Effect, error_of
 from tidl_regress.results.report import Seen
-from tidl_regress.text import printable
+from tidl_regress.text import printable, some
 
 MOST_TICKS = 7
 MOST_MOVES = 20
@@ -109,6 +109,7 @@ def html(qualification: Qualification) -> str:
         finalize=_shown,
     )
     return environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
+        some=some,
         q=qualification,
         outline=outline,
         sections=list(outline.sections(qualification)),

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from tidl_regress.harness.models import SEEDED
-from tidl_regress.outcome import Basis, Kind
+from tidl_regress.outcome import Basis, Kind, Origin, Stage
 from tidl_regress.qualify.comparison import Comparison, compare_all
 from tidl_regress.qualify.side_results import Side
 from tidl_regress.results.changes import RIGHT, Change, Effect
@@ -16,14 +16,6 @@ from tidl_regress.targets import RELEASES
 Conclusion = Literal["nothing got worse", "something got worse", "could not tell"]
 _EXIT_STATUS: dict[Conclusion, int] = {"nothing got worse": 0, "something got worse": 1, "could not tell": 2}
 
-_TITLES = {
-    "tidl": ("TIDL release qualification", "These results were OBSERVED with TI's tools."),
-    "arm": (
-        "Arm-only comparison",
-        "These results were OBSERVED on stock ONNX Runtime. They say nothing about TIDL itself.",
-    ),
-    "embedded": ("Predicted comparison", "These results are PREDICTIONS. None of TI's tools ran."),
-}
 _MIXED = ("Comparison of mixed backends", "These results come from several backends; each is named.")
 
 
@@ -99,7 +91,7 @@ def conclude(
     conclusion: Conclusion = "could not tell" if all_doubts else "nothing got worse"
     if any(each.effect is Effect.WORSE and each.basis is Basis.OBSERVED for each in comparisons):
         conclusion = "something got worse"
-    name, scope = _TITLES[backends[0]] if len(backends) == 1 else _MIXED
+    name, scope = (backends[0].comparison_title, backends[0].scope) if len(backends) == 1 else _MIXED
     counts = Counter(each.change for each in comparisons)
     return Qualification(
         format=FORMAT,
@@ -117,8 +109,8 @@ def conclude(
     )
 
 
-def _about_backends(backends: Sequence[str]) -> Iterator[str]:
-    if "embedded" in backends:
+def _about_backends(backends: Sequence[Origin]) -> Iterator[str]:
+    if any(backend.is_prediction for backend in backends):
         yield (
             "Predictions never qualify a release. Get TI's tools with `tidl-regress tools install`, "
             "or compare ONNX Runtime alone with --backend arm."
@@ -127,14 +119,15 @@ def _about_backends(backends: Sequence[str]) -> Iterator[str]:
         yield f"The results mix the backends {' and '.join(backends)}. Choose one with --backend."
 
 
-def _about_identity(before: Provenance, after: Provenance, backends: Sequence[str]) -> Iterator[str]:
+def _about_identity(before: Provenance, after: Provenance, backends: Sequence[Origin]) -> Iterator[str]:
+    is_tidl = any(backend.runs_tidl for backend in backends)
     for old in before.builds:
         for new in after.builds:
             if not {*old.socs} & {*new.socs}:
                 continue
             if old.release == new.release:
                 yield f"{old.release} is on both sides."
-            elif "tidl" in backends and old.fingerprint == new.fingerprint and not _same_download(old, new):
+            elif is_tidl and old.fingerprint == new.fingerprint and not _same_download(old, new):
                 yield f"The tools that ran as {old.release} and as {new.release} are the very same files."
 
 
@@ -152,7 +145,7 @@ def _about_coverage(comparisons: Sequence[Comparison]) -> Iterator[str]:
         yield "Nothing ran on both sides."
     elif idle := sorted({each.soc for each in comparisons} - {each.soc for each in compared}):
         yield f"Nothing ran on both sides for {', '.join(idle)}."
-    if any(each.basis is Basis.PREDICTED and each.backend != "embedded" for each in compared):
+    if any(each.basis is Basis.PREDICTED and not each.backend.is_prediction for each in compared):
         yield "Some results were not observed."
     yield from _about_silence(compared)
     unclear = Counter(each.change for each in comparisons if each.effect is Effect.UNCLEAR)
@@ -181,12 +174,12 @@ def _notes(baseline: Side, candidate: Side, comparisons: Sequence[Comparison]) -
         if side.reports:
             yield f"The {side.role}'s results are saved ones, so none was run again."
     ran = [result for side in sides for result in side.results if result.outcome]
-    if len({result.fingerprint for result in ran}) == 1 and ran[0].backend != "embedded":
-        what = f"ONNX Runtime {ran[0].runtime}" if ran[0].backend == "arm" else "tools"
+    if len({result.fingerprint for result in ran}) == 1 and not ran[0].backend.is_prediction:
+        what = "tools" if ran[0].backend.has_c7x else f"ONNX Runtime {ran[0].runtime}"
         yield f"Both sides ran the same {what}, so no difference was to be expected."
     if cached := sum(result.cached for result in ran):
         yield f"{cached} of {len(ran)} first results came from the cache (--no-cache)."
-    if {(each.backend, each.last_stage) for each in comparisons} == {("tidl", "host")}:
+    if {(each.backend, each.last_stage) for each in comparisons} == {(Origin.TIDL, Stage.HOST)}:
         yield "Everything ran in host emulation. What shows only on a board was not tested (--board)."
     if any(not each.is_case and each.candidate and SEEDED in each.candidate.notes for each in comparisons):
         yield f"For your own models, {SEEDED}."

@@ -87,7 +87,7 @@ def _is_wanted(request: QualifyRequest, result: Result) -> bool:
     return (
         (not socs or result.soc in socs)
         and (not flows or result.flow in flows)
-        and request.settings.backend in {"auto", result.backend}
+        and request.settings.backend in {"auto", result.backend.flag}
         and (
             not (request.named or models)
             or result.case in (work.catalog.cases.keys() if result.is_case else models)
@@ -123,7 +123,7 @@ def _run(request: QualifyRequest, sides: dict[str, Side], releases: dict[str, st
     settings, work = request.settings, request.work
     if saved := [result for side in sides.values() for result in side.results if result.outcome]:
         # Unless told otherwise, run what the saved side ran.
-        backend = saved[0].backend if settings.backend == "auto" else settings.backend
+        backend = saved[0].backend.flag if settings.backend == "auto" else settings.backend
         socs = settings.socs or sorted({result.soc for result in saved})
         settings = replace(settings, backend=backend, socs=socs)
         work = replace(work, flows=work.flows or sorted({result.flow for result in saved}))

@@ -18,7 +18,7 @@ from tidl_regress.harness.models import ModelOptions, plan_models
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import Settings, choose_flows
 from tidl_regress.harness.trials import Trial, plan
-from tidl_regress.outcome import Basis, Stage
+from tidl_regress.outcome import Stage
 from tidl_regress.results.report import Result
 from tidl_regress.targets import RELEASES, Selection, Target, select_targets
 
@@ -59,7 +59,7 @@ class RunnerPool:
         self._work = work
         self.backend, self.selection = settings.resolve()
         # A board takes one case at a time, and predictions are made in this very process.
-        alone = self.backend.last_stage is Stage.BOARD or self.backend.basis is Basis.PREDICTED
+        alone = self.backend.last_stage is Stage.BOARD or self.backend.origin.is_prediction
         self.jobs = 1 if alone else work.jobs or min(DEFAULT_JOBS, os.cpu_count() or 1)
         self._backends = [*(settings.resolve()[0] for _ in range(self.jobs - 1)), self.backend]
         self._idle: LifoQueue[Backend] = LifoQueue()
@@ -80,7 +80,7 @@ class RunnerPool:
 
     def run_again(self, trials: Sequence[Trial], doing: str, *, alone: bool = False) -> list[Result]:
         """Each of them several times, past the cache. `alone` keeps other runs from slowing them."""
-        attempts = range(1, RERUNS + 1) if self.backend.basis is Basis.OBSERVED else ()
+        attempts = range(1, RERUNS + 1) if not self.backend.origin.is_prediction else ()
         return [
             result
             for attempt in attempts

@@ -8,7 +8,7 @@ from tidl_regress.qualify import outline
 from tidl_regress.qualify.bisect import BisectedRow, Bisection
 from tidl_regress.qualify.qualification import Qualification
 from tidl_regress.results.changes import Change
-from tidl_regress.text import counted, printable
+from tidl_regress.text import counted, printable, shortened, some
 
 MOST_DOUBTS = 10
 # Why something was not compared must not push what got worse off the screen.
@@ -23,13 +23,11 @@ def terminal_lines(qualification: Qualification) -> Iterator[str]:
         yield from ("", section.heading)
         shown = section.entries[: _MOST_ENTRIES.get(section.change)]
         for entry in shown:
-            yield f"  {entry.subject(3)} on {entry.where}"
+            yield f"  {some(entry.rows, 3)} on {entry.where}"
             yield from (f"      {line}" for line in (entry.detail, *entry.remarks))
         if more := len(section.entries) - len(shown):
             yield f"  And {counted(more, 'more reason')}, which --output lists."
-    doubts = list(qualification.doubts[:MOST_DOUBTS])
-    if more := len(qualification.doubts) - len(doubts):
-        doubts.append(f"And {more} more, which --output lists.")
+    doubts = shortened(qualification.doubts, MOST_DOUBTS)
     for heading, lines in (("Notes", qualification.notes), ("Doubts", doubts)):
         yield from ("", heading, *(f"  {line}" for line in lines)) if lines else ()
     yield from ("", outline.totals(qualification), qualification.scope, f"{outline.verdict(qualification)}.")
@@ -48,17 +46,15 @@ def markdown(qualification: Qualification) -> str:
     for section in outline.sections(qualification):
         lines += ["", f"## {section.heading}", ""]
         for entry in section.entries:
-            lines.append(f"- {_code(entry.subject(20))} on {entry.where}: {_code(entry.detail)}")
+            lines.append(f"- {_code(some(entry.rows, 20))} on {entry.where}: {_code(entry.detail)}")
             lines += [f"  - {_code(remark)}" for remark in entry.remarks]
     return "\n".join([*lines, *_bullets("Notes", qualification.notes), ""])
 
 
 def bisection_lines(bisection: Bisection) -> Iterator[str]:
-    basis = "PREDICTED, without TI's tools" if bisection.basis is Basis.PREDICTED else "observed"
-    basis += " on stock ONNX Runtime, Arm only" if bisection.backend == "arm" else ""
     yield from bisection.notes
     for finding in bisection.findings:
-        yield f"{finding.row} on {finding.soc} ({basis})"
+        yield f"{finding.row} on {finding.soc} ({bisection.backend.words})"
         for step in finding.steps:
             span = " to ".join(dict.fromkeys((step.releases[0], step.releases[-1])))
             shared = f" [the same code; {step.ran} was run]" if step.ran and len(step.releases) > 1 else ""

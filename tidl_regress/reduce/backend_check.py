@@ -23,7 +23,7 @@ from tidl_regress.logs.failures import lines
 from tidl_regress.logs.pasted import Log
 from tidl_regress.logs.signature import flatten
 from tidl_regress.options import NAME_LISTS, Config, Options
-from tidl_regress.outcome import Basis, Kind, Outcome
+from tidl_regress.outcome import Kind, Outcome
 from tidl_regress.reduce.failure import FailedCheck
 from tidl_regress.reduce.sketch import Candidate, names_in
 from tidl_regress.targets import Target
@@ -64,7 +64,7 @@ class BackendCheck:
             if is_noise and self._calls > 1:
                 return FailedCheck(NOISE)
             self._only_noise = is_noise
-            if self.runner.backend.basis is Basis.PREDICTED:
+            if self.runner.backend.origin.is_prediction:
                 raise UserError(
                     f"The embedded backend predicts {outcome}. It models only healthy arithmetic, so that is "
                     "quantisation noise, and there is no defect to keep."
@@ -101,7 +101,7 @@ class BackendCheck:
             return self.runner.backend.run(job, self.target, Path(folder, "run"))
 
     def _first_refusal(self, log: str) -> str:
-        if self.runner.backend.basis is Basis.PREDICTED:
+        if self.runner.backend.origin.is_prediction:
             return log.partition("\n")[0]  # its log is nothing but refusals
         return next((f"{no.reason} {no.operator or ''}".strip() for no in read_facts(Log(log)).refused), "")
 
@@ -120,8 +120,8 @@ class BackendCheck:
         return False
 
     def _passes(self, outcome: Outcome) -> str:
-        said = f"The model passes on {self.target} ({self.runner.backend.basis}): {outcome}."
-        if self.runner.backend.basis is Basis.PREDICTED:
+        said = f"The model passes on {self.target} ({self.runner.backend.origin.words}): {outcome}."
+        if self.runner.backend.origin.is_prediction:
             return f"{said} The embedded backend shows no crash, hang or wrong kernel; TI's tools do."
         return f"{said} Give the --bits, --option, --optimiser and --inputs with which it fails."
 

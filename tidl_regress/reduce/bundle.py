@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 import onnx
 
+from tidl_regress.catalog.explain import NO_MATCH, Explanation
 from tidl_regress.compare import Frames
 from tidl_regress.logs.failures import telling_lines
 from tidl_regress.options import NAME_LISTS
-from tidl_regress.outcome import Basis, Flow, Kind, Stage
+from tidl_regress.outcome import Flow, Kind, Stage
 from tidl_regress.reduce.backend_check import BackendCheck
 from tidl_regress.reduce.failure import FailedCheck
-from tidl_regress.reduce.known import NO_MATCH, Match
 from tidl_regress.reduce.reduction import Reduction
 from tidl_regress.reduce.scrub import Scrubber
 from tidl_regress.reduce.summary import operators, privacy, steadiness
@@ -42,7 +42,7 @@ class Bundle:
     backend: BackendCheck | None
     """None where the check was a command."""
     timeout: float
-    matches: Sequence[Match]
+    matches: Sequence[Explanation]
     scrub: Scrubber
 
     def files(self) -> dict[str, str | bytes]:
@@ -71,7 +71,7 @@ class Bundle:
         options, frames = self.backend.options_for(self.reduction.toy), len(self.reduction.toy.inputs)
         tidl = {"debug_level": 1, **options.tidl, "advanced_options:calibration_frames": frames}
         tidl |= {name: "left_out" for name in _OWN_TEXT if name in tidl}
-        on_arm = self.backend.runner.backend.name == "arm"
+        on_arm = not self.backend.runner.backend.origin.has_c7x
         return {
             "runs_on": "arm" if on_arm else "tidl",
             **setup,
@@ -87,7 +87,7 @@ class Bundle:
         """The script can wait only for what the tools print, and not for this program's own words."""
         outcome, is_predicted = (
             self.failure.outcome,
-            self.backend and self.backend.runner.backend.basis is Basis.PREDICTED,
+            self.backend and self.backend.runner.backend.origin.is_prediction,
         )
         if is_predicted or (outcome and outcome.kind is Kind.FALLBACK):
             return []
@@ -105,9 +105,9 @@ class Bundle:
             versions = {
                 "TIDL tools release": check.target.release.id,
                 "SoC": check.target.soc.name,
-                "Backend": check.runner.backend.name,
+                "Backend": check.runner.backend.origin,
             }
-            if check.runner.backend.basis is Basis.OBSERVED:
+            if not check.runner.backend.origin.is_prediction:
                 versions["ONNX Runtime"] = tools.runtime
         model = self.reduction.toy.model
         opsets = ", ".join(f"{entry.domain or 'opset'} {entry.version}" for entry in model.opset_import)
@@ -143,11 +143,7 @@ class Bundle:
     def _how_it_is_known(self) -> str:
         if not self.backend:
             return "This was observed with a command of our own:"
-        return {
-            "tidl": "This was observed with TI's tools:",
-            "arm": "This was observed with a stock build of the release's ONNX Runtime, not with TI's:",
-            "embedded": "This is only predicted, by tidl-regress's model of TIDL. TI's tools were not run:",
-        }[self.backend.runner.backend.name]
+        return f"This was {self.backend.runner.backend.origin.words}:"
 
     def _how_to_repeat(self, runs_on: str) -> Iterator[str]:
         yield {

@@ -9,9 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from tidl_regress.catalog import PACKAGED_CASES, Catalog
+from tidl_regress.catalog.explain import NO_MATCH, FailedModel
 from tidl_regress.errors import Unavailable, UserError
 from tidl_regress.files import write_whole
 from tidl_regress.graphs.load import errors_about, files_of
+from tidl_regress.graphs.view import view
 from tidl_regress.harness.models import ModelOptions, model_subject, new_command
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import Settings, choose_flows
@@ -21,7 +23,6 @@ from tidl_regress.reduce.bundle import Bundle, as_npz
 from tidl_regress.reduce.command_check import CommandCheck
 from tidl_regress.reduce.disguise import Names, Values
 from tidl_regress.reduce.failure import FailedCheck
-from tidl_regress.reduce.known import NO_MATCH, Match, known_cases
 from tidl_regress.reduce.reduction import INTERRUPTED, Reduction, reduce_model
 from tidl_regress.reduce.scrub import Scrubber
 from tidl_regress.reduce.search import UNLIMITED, Attempt, CheckBudget
@@ -99,7 +100,10 @@ def _open_backend(request: ReduceRequest, stack: ExitStack, remark: Say) -> Back
     store = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tidl_")))
     runner = stack.enter_context(Runner(backend, store=store))
     target = selection.targets[0]
-    for line in (*selection.notes, f"Backend {backend.name} for {target}: results are {backend.basis}."):
+    for line in (
+        *selection.notes,
+        f"Backend {backend.origin} for {target}: results are {backend.origin.words}.",
+    ):
         remark(line)
     return BackendCheck(runner, target, model_subject(request.model, request.typed, flows[0]))
 
@@ -198,9 +202,9 @@ def _deliver(
     if backend and disguise.values is not Values.RANDOM:
         write_whole(request.inputs, as_npz(toy.inputs))
         say(f"Wrote {request.inputs}, the --inputs with which it fails.")
-    basis = backend.runner.backend.basis.capitalize() if backend else "Observed by your check"
-    say(f"{basis}: {failure}. {steadiness(reduction)}")
-    matches = _matches(catalog(), toy, failure, backend)
+    basis = backend.runner.backend.origin.label if backend else "observed by your check"
+    say(f"{basis.capitalize()}: {failure}. {steadiness(reduction)}")
+    matches = _failed(toy, failure, backend).explanations(catalog())
     for line in [*map(str, matches)] or [NO_MATCH]:
         say(line)
     if not any(match.is_close for match in matches):
@@ -235,12 +239,11 @@ def _refusal(request: ReduceRequest, reduction: Reduction) -> str | None:
     )
 
 
-def _matches(
-    catalog: Catalog, toy: Candidate, failure: FailedCheck, backend: BackendCheck | None
-) -> list[Match]:
+def _failed(toy: Candidate, failure: FailedCheck, backend: BackendCheck | None) -> FailedModel:
+    nodes = list(view(toy.model).graph.all_nodes())
     if backend:
         config = Config(backend.target, backend.options_for(toy))
-        return known_cases(catalog, toy, failure, [config], runtime_only=backend.runner.backend.name == "arm")
+        return FailedModel(nodes, [config], failure.log, failure.outcome, backend.runner.backend.origin)
     # What the command compiles for is not known.
     newest = RELEASES[max(RELEASES)]
-    return known_cases(catalog, toy, failure, [Config(Target(newest, find_soc(soc))) for soc in newest.socs])
+    return FailedModel(nodes, [Config(Target(newest, find_soc(soc))) for soc in newest.socs], failure.log)

@@ -5,12 +5,14 @@ from enum import StrEnum
 
 from tidl_regress.compare import LIMITS
 from tidl_regress.outcome import Kind, Outcome, Placement, Stage
+from tidl_regress.text import some
 
 DRIFT_FACTOR = 1.5
 """An error or a compile time has drifted when it grows by this factor, and by more than its floor."""
 ERROR_FLOOR = 1 / 20
 """As a share of the limit."""
 SECONDS_FLOOR = 1.0
+MOST_NAMES = 8
 
 
 class Effect(StrEnum):
@@ -86,7 +88,10 @@ def classify(before: Outcome, after: Outcome) -> tuple[Change, str]:
         return Change.REGRESSED, transition
     if before.kind not in RIGHT and after.kind in RIGHT:
         if lost := _moved(before, after):
-            return Change.MOVED_TO_ARM, f"{state(before)} -> right, with {_listed(lost)} now on Arm"
+            return (
+                Change.MOVED_TO_ARM,
+                f"{state(before)} -> right, with {some(sorted(lost), MOST_NAMES)} now on Arm",
+            )
         return Change.MOVED_TO_ARM if after.kind is Kind.FALLBACK else Change.FIXED, transition
     if before.kind not in RIGHT and (change := _between_failures(before, after)):
         lost_signature = before.signature_seen and not after.signature_seen
@@ -127,13 +132,13 @@ def _in_placement(before: Outcome, after: Outcome) -> tuple[Change, str] | None:
     if (before.placement is None) != (after.placement is None):
         return Change.NOT_COMPARABLE, "only one side says where the nodes went"
     if lost := _moved(before, after):
-        return Change.LOST_OFFLOAD, f"now on Arm: {_listed(lost)}"
+        return Change.LOST_OFFLOAD, f"now on Arm: {some(sorted(lost), MOST_NAMES)}"
     if gained := _moved(after, before):
         # What was wrong already must not hide behind a gain.
         drift = _in_accuracy(before, after)
         if drift and after.kind is Kind.WRONG_OUTPUT:
             return drift
-        return Change.GAINED_OFFLOAD, f"now on the C7x: {_listed(gained)}" + (
+        return Change.GAINED_OFFLOAD, f"now on the C7x: {some(sorted(gained), MOST_NAMES)}" + (
             f"; {drift[1]}" if drift else ""
         )
     old, new = (len((each.placement or Placement()).subgraphs) for each in (before, after))
@@ -171,8 +176,3 @@ def _limit(outcome: Outcome) -> float | None:
 
 def _quantised(outcome: Outcome) -> bool:
     return bool(outcome.placement and outcome.placement.subgraphs)
-
-
-def _listed(nodes: set[str], most: int = 8) -> str:
-    more = f" and {len(nodes) - most} more" if len(nodes) > most else ""
-    return ", ".join(sorted(nodes)[:most]) + more

@@ -19,7 +19,7 @@ def record(report: RunReport, catalog: Catalog, private: Path | None = None) -> 
 
     With `private`, observations of packaged cases go there too, and the package stays as it is.
     """
-    if any(result.backend == "embedded" or result.basis is Basis.PREDICTED for result in report.results):
+    if any(result.backend.is_prediction or result.basis is Basis.PREDICTED for result in report.results):
         raise UserError(
             "This report holds predictions of the embedded backend, and those are never evidence."
         )

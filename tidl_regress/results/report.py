@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, field_serializer, field_validator
 
-from tidl_regress.outcome import Basis, Flow, Outcome, Stage
+from tidl_regress.outcome import Basis, Flow, Origin, Outcome, Stage
 from tidl_regress.results.verdict import Verdict
 from tidl_regress.stored import FORMAT, Document, Record
 
@@ -48,10 +48,12 @@ class Result(Seen):
     flow: Flow = Flow.ONNXRT
     sdk: str = Field(pattern=r"^[0-9]{2}(_[0-9]{2}){3}$")
     soc: str = Field(pattern=r"^[a-z0-9]+$")
-    backend: Literal["tidl", "arm", "embedded"]
+    backend: Origin
     last_stage: Stage = Stage.HOST
     basis: Basis | None = None
     """Of the outcome: observed or predicted. None when nothing ran."""
+    origin: str | None = None
+    """The basis and the backend in words, such as "observed on a source build"."""
     verdict: Verdict
     reason: str
     cut_short: bool = False
@@ -76,7 +78,7 @@ class RunReport(Document):
     """False if the run stopped before every selected item had its result."""
     notes: tuple[str, ...]
     tidl_runs: int
-    """How many results come from TI's tools."""
+    """How many results come from TIDL itself: TI's tools, or a source build."""
     results: list[Result]
 
     @classmethod
@@ -87,6 +89,6 @@ class RunReport(Document):
             created=datetime.now(UTC).replace(microsecond=0),
             complete=complete and not any(result.cut_short for result in listed),
             notes=tuple(notes),
-            tidl_runs=sum(result.backend == "tidl" and result.outcome is not None for result in listed),
+            tidl_runs=sum(result.backend.runs_tidl and result.outcome is not None for result in listed),
             results=listed,
         )

@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from tidl_regress.outcome import Kind
+from tidl_regress.outcome import Kind, Origin, Outcome
+from tidl_regress.results.changes import Change, classify
 from tidl_regress.results.report import NO_TOY, Result, RunReport
 from tidl_regress.results.verdict import BETTER_THAN_KNOWN, Verdict
+from tidl_regress.text import columns
 
 MOST_ROWS = 40
 WIDTH = 110
@@ -21,23 +23,17 @@ _CELLS = {
     Verdict.NOT_RUN: "-",
 }
 _PREDICTIONS = {Kind.FALLBACK: "Arm", Kind.COMPILE_ERROR: "error"}
-
-BACKEND_LINES = {
-    "embedded": (
-        "These results are PREDICTIONS by the embedded backend. None of TI's tools ran.",
-        "For real results: `tidl-regress tools install RELEASE --soc SOC`, or set TIDL_TOOLS_PATH and",
-        "--tools-python; then run this again. `--backend arm` runs ONNX Runtime's own cases without them.",
-    ),
-    "arm": ("These results were OBSERVED on stock ONNX Runtime. They say nothing about TIDL itself.",),
-    "tidl": ("These results were OBSERVED with TI's tools.",),
-}
+_FOR_REAL_RESULTS = (
+    "For real results: `tidl-regress tools install RELEASE --soc SOC`, or set TIDL_TOOLS_PATH and",
+    "--tools-python; then run this again. `--backend arm` runs ONNX Runtime's own cases without them.",
+)
 
 
-def summary(report: RunReport, backend: str, releases: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+def summary(report: RunReport, backend: Origin, releases: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """Headed sections. `releases` gives their order."""
     results = sorted(report.results, key=lambda result: (result.row, releases.index(result.sdk), result.soc))
     sections = {
-        "predicted, by case and target" if backend == "embedded" else "verdicts": _matrix(results, releases),
+        "predicted, by case and target" if backend.is_prediction else "verdicts": _matrix(results, releases),
         "known issues that apply": _known_issues(results),
         "changes between releases": _changes(results) if len(releases) > 1 else [],
         "notes": [*report.notes, *_notes(results)],
@@ -71,17 +67,11 @@ def _matrix(results: Sequence[Result], releases: Sequence[str]) -> Iterator[str]
     targets = sorted(
         {(result.sdk, result.soc) for result in results}, key=lambda t: (releases.index(t[0]), t[1])
     )
-    table = [["", *(soc for _, soc in targets)]]
+    # A release is named once, over the first of its SoCs.
+    firsts = dict(reversed(targets))
+    table = [["", *(sdk * (firsts[sdk] == soc) for sdk, soc in targets)], ["", *(soc for _, soc in targets)]]
     table += [[row, *(found.get(target, "") for target in targets)] for row, found in shown.items()]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    heading = ""
-    for column, (release, _) in enumerate(targets, 1):
-        if release not in heading:
-            widths[column - 1] += max(0, len(heading) + 2 - sum(widths[:column]) - 2 * column)
-            heading = heading.ljust(sum(widths[:column]) + 2 * column) + release
-    if shown:
-        yield heading
-        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    yield from columns(table) if shown else ()
     folded = {
         "right wherever they ran": len(ran) - len(shown),
         "not run anywhere (-rs says why)": len(cells) - len(ran),
@@ -113,25 +103,19 @@ def _known_issues(results: Sequence[Result]) -> Iterator[str]:
 
 
 def _changes(results: Sequence[Result]) -> Iterator[str]:
-    histories: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    histories: dict[tuple[str, str], list[tuple[Result, Outcome]]] = defaultdict(list)
     for result in results:
         if result.outcome:
-            histories[result.row, result.soc].append(result)
+            histories[result.row, result.soc].append((result, result.outcome))
     socs: dict[str, list[str]] = defaultdict(list)
     for (row, soc), history in histories.items():
-        for before, after in pairwise(history):
-            if _state(before) != _state(after):
-                change = f"{_state(before)} on {before.sdk} -> {_state(after)} on {after.sdk} ({after.basis})"
-                socs[f"{row}: {change}"].append(soc)
+        for (before, old), (after, new) in pairwise(history):
+            if (change := classify(old, new)[0]) is not Change.SAME:
+                step = f"{old.kind} on {before.sdk} -> {new.kind} on {after.sdk}"
+                socs[f"{row}: {step} ({after.backend.label}), {change}"].append(soc)
     yield from [f"{change}: {', '.join(where)}" for change, where in socs.items()] or [
         "None in what ran on both."
     ]
-
-
-def _state(result: Result) -> str:
-    assert result.outcome
-    on_arm = len(result.outcome.placement.arm) if result.outcome.placement else 0
-    return f"ok with {on_arm} on Arm" if result.outcome.kind is Kind.OK and on_arm else result.outcome.kind
 
 
 def _notes(results: Sequence[Result]) -> Iterator[str]:
@@ -145,7 +129,7 @@ def _notes(results: Sequence[Result]) -> Iterator[str]:
         yield f"{note} [{', '.join(found) if len(found) <= 3 else f'{len(found)} cases'}]"
 
 
-def _totals(report: RunReport, backend: str) -> Iterator[str]:
+def _totals(report: RunReport, backend: Origin) -> Iterator[str]:
     counts = Counter(result.verdict for result in report.results)
     yield ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) or "No results."
     cached = sum(result.cached for result in report.results)
@@ -154,9 +138,11 @@ def _totals(report: RunReport, backend: str) -> Iterator[str]:
     )
     if not report.complete:
         yield "The run stopped early, so these results are incomplete."
-    yield from (
-        BACKEND_LINES[backend] if any(result.outcome for result in report.results) else ["Nothing ran."]
-    )
+    if not any(result.outcome for result in report.results):
+        yield "Nothing ran."
+        return
+    yield backend.scope
+    yield from _FOR_REAL_RESULTS if backend.is_prediction else ()
 
 
 def _where(results: Sequence[Result]) -> str:
@@ -180,5 +166,5 @@ def explain(result: Result, repeat: str) -> Iterator[str]:
             if seen.artifacts:
                 yield f"  artifacts: {seen.artifacts} ({name}{', from the cache' if seen.cached else ''})"
     yield f"  repeat:    {repeat}"
-    if result.is_case and result.backend != "embedded":
+    if result.is_case and not result.backend.is_prediction:
         yield "  To accept it: add --report run.json, then `tidl-regress record run.json`."

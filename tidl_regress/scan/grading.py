@@ -6,8 +6,9 @@ from functools import cached_property
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import Evidence, Known, State
-from tidl_regress.catalog.header import Symptom, Variant
+from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.toy import Toy, case_evidence
+from tidl_regress.catalog.variant import Variant
 from tidl_regress.graphs.nodes import label
 from tidl_regress.graphs.view import view
 from tidl_regress.offload import Prediction, predict
@@ -139,14 +140,14 @@ class Standing:
     @cached_property
     def _variants(self) -> list[Variant]:
         soc = self.config.soc.name
-        return [variant for variant in self.case.header.variants if soc in (variant.socs or [soc])]
+        return [variant for variant in self.case.variants if soc in variant.socs]
 
     @cached_property
     def _symptom(self) -> Symptom:
         """The case's own, unless its variants for this SoC and bit width agree on another."""
         header = self.case.header
-        alike = [variant for variant in self._variants if self.config.bits == (variant.bits or header.bits)]
-        symptoms = {variant.symptom or header.symptom for variant in alike}
+        alike = [variant for variant in self._variants if self.config.bits == variant.options.bits]
+        symptoms = {variant.failure.symptom for variant in alike}
         return symptoms.pop() if len(symptoms) == 1 else header.symptom
 
     @cached_property
@@ -154,9 +155,7 @@ class Standing:
         """If so, a matching node that stays on Arm does that for some other reason."""
 
         def is_offloaded(variant: Variant) -> bool:
-            config = Config(
-                self.config.target, self.case.header.options_for(variant, self.config.options.flow)
-            )
+            config = Config(self.config.target, variant.options_in(self.config.options.flow))
             toy = view(Toy(self.case, variant).model)
             suspects = map(label, self.case.suspects(toy.graph, config))
             return predict(toy, config).placement.offloaded.issuperset(suspects)

@@ -10,7 +10,7 @@ from tidl_regress.scan.grading import Standing
 from tidl_regress.scan.remedies import lines_to_paste
 from tidl_regress.scan.repair import Fix, rewrite_of
 from tidl_regress.scan.result import Finding, Level, Scan
-from tidl_regress.text import counted
+from tidl_regress.text import columns, counted, some
 
 NO_FINDINGS = "No known issue matches."
 WIDTH = 110
@@ -42,9 +42,8 @@ def table_lines(scans: Sequence[Scan]) -> Iterator[str]:
         ["predicted subgraphs", *(str(len(scan.prediction.placement.subgraphs)) for scan in scans)],
         ["predicted compile errors", *(str(len(scan.compile_errors) + bool(scan.refusal)) for scan in scans)],
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield ""
-    yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield from columns(rows)
     yield ""
     yield (
         "Inferred evidence is carried from another release or SoC. Scan one target for the details."
@@ -169,6 +168,4 @@ def _name(case: Case) -> str:
 
 
 def _some(names: Sequence[str], unfold: bool) -> str:
-    if unfold or len(names) <= FEW + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:FEW])} and {len(names) - FEW} more"
+    return some(names, None if unfold else FEW)

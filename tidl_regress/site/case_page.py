@@ -114,7 +114,7 @@ def _affected(entry: Entry) -> Iterator[Html]:
             words = tag("p", f"{report.source}: ", sentence(report.conflict))
             yield callout("warning", "A report conflicts with the offload rules", words)
     if observations := entry.case.observations:
-        headings = ["Observed on", "Backend", "Model", "Outcome", "Day"]
+        headings = ["Target", "Origin", "Model", "Outcome", "Day"]
         yield table(headings, (_observation(entry.case, seen) for seen in observations))
 
 
@@ -124,7 +124,7 @@ def _named(socs: list[str]) -> Content:
 
 
 def _observation(case: Case, seen: Observation) -> Html:
-    backend = f"stock ONNX Runtime {seen.runtime}" if seen.backend == "arm" else "TI's tools"
+    backend = seen.backend.words + ("" if seen.backend.has_c7x else f" {seen.runtime}")
     backend += ", on a board" if seen.last_stage is Stage.BOARD else ""
     model = f"{'twin' if seen.twin else 'toy'} ({seen.variant}, {seen.flow})"
     stale = (

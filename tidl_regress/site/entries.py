@@ -81,7 +81,7 @@ class Entry:
         statuses = _statuses(case)
         if not case.has_toy:
             return cls(case, statuses, None)
-        toys = [toy_of(case, variant.name, Flow.ONNXRT) for variant in case.header.variants]
+        toys = [toy_of(case, variant.name, Flow.ONNXRT) for variant in case.variants]
         files = {file_name(each): each.model.SerializeToString() for toy in toys for each in (toy, toy.twin)}
         return cls(case, statuses, Toys(toys, files, *_best_run(toys, statuses)))
 
@@ -128,7 +128,7 @@ def _best_run(toys: list[Toy], statuses: Mapping[Target, Status]) -> tuple[Toy, 
         (toy, target, suspects)
         for target in ranked
         for toy in toys
-        if target.soc.name in (toy.variant.socs or SERVED_SOCS)
+        if target.soc.name in toy.variant.socs
         and not unloadable(toy.twin.model, target.release)  # the toy itself may be too new on purpose
         and (suspects := toy.triggered(target))
     )

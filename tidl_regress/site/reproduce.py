@@ -3,8 +3,10 @@
 from pygments import formatters, highlight, lexers  # type: ignore[import-untyped]
 
 from tidl_regress.catalog import PACKAGED_CASES
+from tidl_regress.catalog.header import EVERY_SOC
 from tidl_regress.catalog.toy import Toy
-from tidl_regress.outcome import Flow
+from tidl_regress.options import PINNED
+from tidl_regress.outcome import Flow, Stage
 from tidl_regress.site.diagram import diagram
 from tidl_regress.site.entries import Entry, file_name
 from tidl_regress.site.markup import Html, callout, code_block, joined, row, sentence, table, tag
@@ -35,7 +37,7 @@ def reproduction(entry: Entry) -> list[Html]:
 
 def _needs(toy: Toy) -> list[str]:
     header = toy.case.header
-    flows = toy.variant.flows or header.flows
+    flows = toy.variant.flows
     if not {Flow.ONNXRT, Flow.TIDLRT}.intersection(flows):
         return [
             f"The suite skips this toy: it belongs to the {' or '.join(flows)} flow, which it cannot run."
@@ -45,7 +47,7 @@ def _needs(toy: Toy) -> list[str]:
         needs.append("Add `--flow tidlrt`: only the config-file flow meets the issue.")
     if header.component == "onnxruntime":
         needs.append("`--backend arm` runs it on stock ONNX Runtime instead.")
-    if header.stage == "board":
+    if toy.variant.failure.stage is Stage.BOARD:
         needs.append("Only a board shows the issue.")
     if not toy.case.folder.is_relative_to(PACKAGED_CASES.resolve()):
         needs.append("This case is private: add `--cases` with its folder.")
@@ -53,13 +55,14 @@ def _needs(toy: Toy) -> list[str]:
 
 
 def _variant(toy: Toy) -> Html:
-    header, variant = toy.case.header, toy.variant
+    variant, options = toy.variant, toy.variant.options
+    chosen = {name: value for name, value in options.tidl.items() if value != PINNED.get(name)}
     settings = [
-        f"{variant.bits or header.bits} bits",
-        *(soc.upper() for soc in variant.socs),
-        *variant.flows,
-        *(["ONNX Runtime's optimiser on"] if header.optimiser else []),
-        *(tag("code", f"{name}={value}") for name, value in (header.options | variant.options).items()),
+        f"{options.bits} bits",
+        *(soc.upper() for soc in variant.socs if variant.socs != EVERY_SOC),
+        *(variant.flows if list(variant.flows) != toy.case.header.flows else ()),
+        *(["ONNX Runtime's optimiser on"] if options.optimiser else []),
+        *(tag("code", f"{name}={value}") for name, value in chosen.items() if name != "tensor_bits"),
     ]
     files = (
         tag("a.download", name, href=file_name(each), download="")

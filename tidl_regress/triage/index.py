@@ -80,7 +80,13 @@ def _sources(folders: list[Path]) -> list[str]:
     package = Path(__file__).parent.parent
     paths = [Path(__file__), package / "targets" / "releases.toml", *package.glob("catalog/*.py")]
     for root in (PACKAGED_CASES, *folders):
-        paths += [root, *root.glob("case.md"), *root.glob("*/"), *root.glob("*/case.md")]
+        paths += [
+            root,
+            root / "sources.toml",
+            *root.glob("case.md"),
+            *root.glob("*/"),
+            *root.glob("*/case.md"),
+        ]
     return [str(path) for path in paths]
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tidl_regress.outcome import Basis, Flow
+from tidl_regress.text import some
 from tidl_regress.triage import Facts, Match, Refusal, Triage
 
 _MOST_NAMES = 3
@@ -56,7 +57,7 @@ def _refusals(refused: Sequence[Refusal]) -> Iterator[str]:
         alike[refusal.operator, refusal.reason].append(refusal)
     for (operator, reason), group in alike.items():
         names = [refusal.node for refusal in group if refusal.node]
-        shown = ", ".join(names[:_MOST_NAMES] + (["..."] if names[_MOST_NAMES:] else []))
+        shown = some(names, _MOST_NAMES)
         count = sum(refusal.count for refusal in group)
         yield f"{count} x {operator or 'node'}{f' ({shown})' if shown else ''}: {reason}"
 

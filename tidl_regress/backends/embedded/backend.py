@@ -16,15 +16,14 @@ from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
 from tidl_regress.offload.prediction import predict
 from tidl_regress.options import Config
-from tidl_regress.outcome import Basis, Flow, Kind, Outcome, Stage
+from tidl_regress.outcome import Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.targets import Target
 
 REMEMBERED_OUTPUTS = 8
 
 
 class EmbeddedBackend(Backend):
-    name = "embedded"
-    basis = Basis.PREDICTED
+    origin = Origin.EMBEDDED
     flows = frozenset({Flow.ONNXRT, Flow.TIDLRT})
 
     def __init__(self) -> None:

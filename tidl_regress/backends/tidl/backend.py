@@ -23,7 +23,7 @@ from tidl_regress.errors import BrokenInstall, Unavailable
 from tidl_regress.graphs.names import with_plain_names
 from tidl_regress.job import Job
 from tidl_regress.options import NAME_LISTS
-from tidl_regress.outcome import Basis, Flow, Outcome, Placement, Stage
+from tidl_regress.outcome import Flow, Origin, Outcome, Placement, Stage
 from tidl_regress.targets import Target
 
 FLOWS: Mapping[Flow, Driver] = {Flow.ONNXRT: onnxrt, Flow.TIDLRT: tidlrt}
@@ -32,8 +32,7 @@ UNPADDED_SHAPES = {"TIDL_RT_ONNX_VARDIM": "1"}
 
 
 class TidlBackend(Backend):
-    name = "tidl"
-    basis = Basis.OBSERVED
+    origin = Origin.TIDL
     flows = frozenset(FLOWS)
 
     def __init__(self, installs: Mapping[Target, Install], timeout: float) -> None:

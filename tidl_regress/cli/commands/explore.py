@@ -71,7 +71,6 @@ def explore(
     from tidl_regress.harness.models import ModelOptions
     from tidl_regress.harness.settings import Settings, choose_flows, time_limit
     from tidl_regress.harness.trials import plan
-    from tidl_regress.outcome import Basis
 
     if name and (ops or output or bits or options):
         raise UserError(
@@ -86,13 +85,12 @@ def explore(
         raise UserError("explore takes one flow at a time.")
     catalog = open_catalog(cases, [name] if name else [])
     remark(selection.notes)
-    if chosen.basis is Basis.PREDICTED:
-        _show(["PREDICTIONS only: the embedded backend works these out, and none of TI's tools runs."])
+    _show([chosen.origin.scope])
     with temporary_runner(chosen) as runner:
         if name:
             case = catalog.find(name)
             trials = plan(Catalog({case.id: case}), selection, [one_flow])
-            if chosen.name == "arm":  # where the SoC makes no difference
+            if not chosen.origin.has_c7x:  # where the SoC makes no difference
                 trials = list({(each.variant.name, each.target.release): each for each in trials}.values())
             failed = _vary(trials, runner, limit, seed)
         else:
@@ -124,7 +122,7 @@ def _compare(pair: Pair, operators: list[str], budget: Budget, seed: int, output
 
     if output:
         output.mkdir(parents=True, exist_ok=True)  # a bad folder is better found before the search
-    _show([f"{pair.older} against {pair.newer}, on the {pair.runner.backend.name} backend, seed {seed}"])
+    _show([f"{pair.older} against {pair.newer}, on the {pair.runner.backend.origin} backend, seed {seed}"])
     found = pair.search(operators, budget, seed, lambda group: _status(f"Found {report.title(group)}\n"))
     for group in found.groups:
         _show(["", *report.group_lines(found, group)])

@@ -12,6 +12,7 @@ import typer
 from tidl_regress.cli.commands import AsJson, new_app, remark, show
 from tidl_regress.cli.run_options import Parent, Socs, Timeout, ToolsPython
 from tidl_regress.errors import UserError
+from tidl_regress.text import columns
 
 if TYPE_CHECKING:
     from tidl_regress.backends.tidl.installs import Install
@@ -102,7 +103,7 @@ def list_installs(as_json: AsJson = False) -> None:
         print(json.dumps([each.model_dump(mode="json") for each in installs], indent=1))
     elif installs:
         rows = [(each.release, each.soc, _origin(each), str(each.tools)) for each in installs]
-        show(_columns([("RELEASE", "SOC", "HOW", "FOLDER"), *rows]))
+        show(columns([("RELEASE", "SOC", "HOW", "FOLDER"), *rows]))
     else:
         show(["No tools are registered. `tidl-regress tools which --soc SOC` lists those that fit a board."])
     if (tools := tools_in_environment()) and tools.resolve() not in {
@@ -213,7 +214,7 @@ def _answer(answer: Sequence[Fit], soc: str, here: set[str]) -> Iterator[str]:
         (f"  {fit.release}", fit.kind, fit.board + (" (registered here)" if fit.release.id in here else ""))
         for fit in answer
     ]
-    for fit, line in zip(answer, _columns(rows), strict=True):
+    for fit, line in zip(answer, columns(rows), strict=True):
         yield line
         yield from (f"      {note}" for note in fit.notes)
     if first.release.id not in here:
@@ -282,11 +283,6 @@ def _some(typed: list[str], name: str) -> list[str]:
     if not entries(typed):
         raise UserError(f"{name} is empty.")
     return typed
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _say(line: str) -> None:
