@@ -74,17 +74,17 @@ def test_a_planted_fault_is_shrunk_to_its_cause_in_one_group():
 def test_what_stock_runtimes_do_is_told_apart(stock):
     def said(each):
         comparison = stock.compare(each)
-        return comparison.change, [each.case.id for each in comparison.cases]
+        return comparison.change and comparison.heading, [each.case.id for each in comparison.cases]
 
-    assert said(padded(1, "MaxPool")) == (Change.REGRESSED, ["ort_pad_maxpool_wrong"])
-    assert said(padded(2, "MaxPool")) == (Change.REGRESSED, ["ort_pad_maxpool_refused"])
+    assert said(padded(1, "MaxPool")) == ("REGRESSED", ["ort_pad_maxpool_wrong"])
+    assert said(padded(2, "MaxPool")) == ("REGRESSED", ["ort_pad_maxpool_refused"])
     assert said(replace(padded(2, "MaxPool"), optimiser=False)) == (None, [])
-    assert said(graph("t1 = AveragePool<kernel_shape=[2,2]>(x)", opset=19)) == (Change.FIXED, [])
+    assert said(graph("t1 = AveragePool<kernel_shape=[2,2]>(x)", opset=19)) == ("FIXED", [])
     end_pads = "t1 = AveragePool<kernel_shape=[2,2], pads=[0,0,1,1], count_include_pad=1>(x)"
-    assert said(graph(end_pads, opset=19)) == (Change.CHANGED, ["ort_avgpool_end_pads"])
+    assert said(graph(end_pads, opset=19)) == ("CHANGED", ["ort_avgpool_end_pads"])
     # Both releases are wrong here, but so is onnx.reference, and a search cannot know which side that is.
     ceiling = "kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1], ceil_mode=1, count_include_pad=1"
-    assert said(graph(f"t1 = AveragePool<{ceiling}>(x)")) == (Change.UNDECIDED, [])
+    assert said(graph(f"t1 = AveragePool<{ceiling}>(x)")) == ("UNDECIDED", [])
 
 
 def test_a_new_finding_is_saved_with_a_command_that_makes_it_a_case(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ def test_without_tools_a_run_is_a_prediction_and_never_evidence(tmp_path):
     ended, report = run_cases(tmp_path, "--sdk", "11.0.7.0", "-v", "depthwise_wide_pad")
     assert (ended.status, report["tidl_runs"]) == (0, 0)
     for words in (
-        "They are PREDICTIONS: none of TI's tools ran",
+        "They are PREDICTIONS",
         "am67a-embedded] PASSED",
         "TIDL runs: 0",
         "For real results",

@@ -115,7 +115,7 @@ def test_a_predicted_fallback_keeps_its_reason_and_is_called_a_prediction(tmp_pa
     assert whole == conv != det
     assert det.what == conv.what
     assert "Predicted: fallback" in ended.out
-    assert "only predicted" in (tmp_path / "post" / "post.md").read_text()
+    assert "PREDICTIONS: none of TI's tools ran" in (tmp_path / "post" / "post.md").read_text()
 
 
 def test_a_real_defect_of_the_runtime_is_reduced_named_and_repeated(tmp_path, home):

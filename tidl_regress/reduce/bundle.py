@@ -143,7 +143,7 @@ class Bundle:
     def _how_it_is_known(self) -> str:
         if not self.backend:
             return "This was observed with a command of our own:"
-        return f"This was {self.backend.runner.backend.origin.words}:"
+        return self.backend.runner.backend.origin.scope
 
     def _how_to_repeat(self, runs_on: str) -> Iterator[str]:
         yield {
