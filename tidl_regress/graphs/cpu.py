@@ -1,16 +1,12 @@
 """Seeded inputs, and the float reference that every backend is held to."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import onnx
 
 from tidl_regress.compare import Array, Frames
 from tidl_regress.graphs.shapes import real_inputs
-
-if TYPE_CHECKING:
-    import onnxruntime
 
 FRAME_COUNT = 4
 
@@ -27,30 +23,43 @@ def seeded_inputs(model: onnx.ModelProto, make: InputMaker | None = None, count:
     ]
 
 
-def session(model: onnx.ModelProto) -> "onnxruntime.InferenceSession":
-    """This environment's ONNX Runtime with its optimiser off, since that has defects of its own."""
+def run_on_cpu(model: onnx.ModelProto, inputs: Frames, tensors: Sequence[str] | None = None) -> Frames:
+    """The outputs, or else the named `tensors`, which may lie anywhere in the graph."""
+    return list(frames_on_cpu(model, inputs, tensors))
+
+
+def frames_on_cpu(
+    model: onnx.ModelProto, inputs: Frames, tensors: Sequence[str] | None = None
+) -> Iterator[dict[str, Array]]:
+    """One at a time, on this environment's ONNX Runtime. Its optimiser is off, since that has defects too."""
     import onnxruntime  # Slow to load, and a scan runs nothing.
 
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    outputs = [output.name for output in model.graph.output]
+    names = outputs if tensors is None else list(dict.fromkeys(tensors))
+    # Joined messages are read as one, so the model gains outputs without being changed or copied.
+    more = onnx.ModelProto()
+    more.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in outputs)
+    opened = model.SerializeToString() + (b"" if tensors is None else more.SerializeToString())
+    session = onnxruntime.InferenceSession(opened, options, ["CPUExecutionProvider"])
+    for frame in inputs:
+        yield dict(zip(names, session.run(names, dict(frame)), strict=True)) if names else {}
 
 
-def run_on_cpu(model: onnx.ModelProto, inputs: Frames) -> Frames:
-    runner, names = session(model), [output.name for output in model.graph.output]
-    return [dict(zip(names, runner.run(names, dict(frame)), strict=True)) for frame in inputs]
-
-
-def run_on_onnx_reference(model: onnx.ModelProto, inputs: Frames) -> Frames:
+def run_on_onnx_reference(
+    model: onnx.ModelProto, inputs: Frames, tensors: Sequence[str] | None = None
+) -> Frames:
     """onnx's own evaluator: slow, also to import, and independent of ONNX Runtime."""
     from onnx.reference import ReferenceEvaluator
 
     evaluator = ReferenceEvaluator(model)
+    names = list(evaluator.output_names if tensors is None else tensors)
     with np.errstate(all="ignore"):
-        results = [map(np.asarray, evaluator.run(None, dict(frame))) for frame in inputs]
-    return [dict(zip(evaluator.output_names, values, strict=True)) for values in results]
+        results = [map(np.asarray, evaluator.run(names, dict(frame))) for frame in inputs]
+    return [dict(zip(names, values, strict=True)) for values in results]
 
 
 def _random(tensor: onnx.TypeProto.Tensor, rng: np.random.RandomState) -> Array:

@@ -68,7 +68,7 @@ def first_bad_layer(
 ) -> str:
     makers = {tensor: node for node in model.graph.node for tensor in node.output if tensor}
     traced = {tensor for trace in traces for tensor in trace.tensors}
-    right = {**frame, **_on_cpu(model, frame, [tensor for tensor in makers if tensor in traced])}
+    right = {**frame, **run_on_cpu(model, [frame], [tensor for tensor in makers if tensor in traced])[0]}
     differences = _differences(traces, right)
     if not differences:
         return "not found, since no trace matches a tensor of the model"
@@ -82,16 +82,6 @@ def first_bad_layer(
     if unseen:
         finding += f"; fused into it or untraced before it: {some([*map(_named, unseen)], MOST_NAMES)}"
     return finding
-
-
-def _on_cpu(model: onnx.ModelProto, frame: Mapping[str, Array], tensors: list[str]) -> Mapping[str, Array]:
-    if not tensors:
-        return {}
-    opened = onnx.ModelProto()
-    opened.CopyFrom(model)
-    del opened.graph.output[:]
-    opened.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, tensors))
-    return run_on_cpu(opened, [frame])[0]
 
 
 def _differences(traces: Sequence[Trace], right: Mapping[str, Array]) -> dict[str, Difference]:

@@ -125,8 +125,8 @@ class Sketch:
                 if not needed.isdisjoint(node.output):
                     needed.update(reads(node))
                     nodes.append(node)
-            part = replace(self.with_nodes(nodes[::-1], self.constants, self.feeds), outputs=missing)
-            frames = _run(part.model(), part.frames)
+            part = self.with_nodes(nodes[::-1], self.constants, self.feeds)
+            frames = _run(part.model(), part.frames, missing)
             if any(len({frame[name].shape for frame in frames}) > 1 for name in missing):
                 raise Invalid
             self._computed.update({name: np.stack([frame[name] for frame in frames]) for name in missing})
@@ -185,9 +185,9 @@ def stated_shapes(model: onnx.ModelProto) -> dict[str, Shape | None]:
     return {value.name: sizes_of(value) for value in (*graph.input, *graph.value_info, *graph.output)}
 
 
-def _run(model: onnx.ModelProto, inputs: Frames) -> Frames:
+def _run(model: onnx.ModelProto, inputs: Frames, tensors: Sequence[str] | None = None) -> Frames:
     try:
-        frames = run_on_cpu(model, inputs)
+        frames = run_on_cpu(model, inputs, tensors)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise Invalid from error
     if not all(isinstance(data, np.ndarray) for data in frames[0].values()):

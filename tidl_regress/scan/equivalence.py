@@ -1,6 +1,5 @@
 """Runs a model and its rewritten form on the same inputs."""
 
-import copy
 import math
 import re
 from collections.abc import Sequence
@@ -91,28 +90,20 @@ def _nudged(data: Array) -> Array:
     return np.asarray(data * (1 + step * np.random.RandomState(1).uniform(-1, 1, data.shape)), data.dtype)
 
 
-def _outputs(model: onnx.ModelProto, inputs: Frames) -> Frames:
+def _values(model: onnx.ModelProto, names: list[str], inputs: Frames) -> Frames:
     try:
-        return run_on_cpu(model, inputs)
+        return run_on_cpu(model, inputs, names)
     except Exception as error:
         # By default onnx writes versions that ONNX Runtime does not load yet. Its own evaluator is slower.
         if not re.search("Unsupported model IR version|is under development", str(error)):
             raise
-    return run_on_onnx_reference(model, inputs)
+    return run_on_onnx_reference(model, inputs, names)
 
 
 def _run(model: onnx.ModelProto, names: list[str], inputs: Frames, on_failure: str) -> Frames:
-    """The outputs are swapped for the run and put back, since a copy of the weights would cost more."""
-    own, known = copy.deepcopy(list(model.graph.output)), _tensors(model)
-    wanted = copy.deepcopy([known.get(name, onnx.ValueInfoProto(name=name)) for name in names])
     try:
-        model.graph.ClearField("output")
-        model.graph.output.extend(wanted)
-        return _outputs(model, inputs)
+        return _values(model, names, inputs)
     except MemoryError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise UserError(f"{on_failure}: {gist(error)}") from None
-    finally:
-        model.graph.ClearField("output")
-        model.graph.output.extend(own)

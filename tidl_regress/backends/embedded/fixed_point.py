@@ -12,6 +12,7 @@ from tidl_regress.backends.embedded.calibration import Calibration, Ranges
 from tidl_regress.backends.embedded.formats import Format
 from tidl_regress.backends.embedded.storage import Fusion, data_inputs, fusions
 from tidl_regress.compare import Frames
+from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
 from tidl_regress.graphs.view import opset, view
 from tidl_regress.offload.layer import Setup
 from tidl_regress.options import Config
@@ -21,8 +22,6 @@ def fixed_point_outputs(
     model: onnx.ModelProto, inputs: Frames, config: Config, offloaded: Collection[str]
 ) -> Frames:
     """Calibrate on the inputs, then run them with the named nodes in fixed point and the rest in float."""
-    from tidl_regress.graphs.cpu import run_on_cpu  # Loads ONNX Runtime, which a prediction does not need.
-
     setup = Setup.of(config)
     # A prequantised model does its own rounding.
     if setup.bits != 32 and not setup.advanced("prequantized_model"):
@@ -34,16 +33,11 @@ def fixed_point_outputs(
 
 def _measure(model: onnx.ModelProto, layers: Sequence[Fusion], inputs: Frames) -> Ranges:
     """In a float run. Integer tensors, and those with NaN or infinity, get no range and are not rounded."""
-    from tidl_regress.graphs.cpu import session
-
     stored = {str(value.name): value for layer in layers for value in (*layer.inputs, *layer.outputs)}
-    probe = _copy(model)
-    probe.graph.ClearField("output")
-    probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in stored if name not in inputs[0])
-    runner, names = session(probe), [output.name for output in probe.graph.output]
+    made = frames_on_cpu(model, inputs, [name for name in stored if name not in inputs[0]])
     ranges: dict[ir.Value, list[tuple[float, float]]] = {}
-    for frame in inputs:
-        for name, data in (*frame.items(), *zip(names, runner.run(names, dict(frame)), strict=True)):
+    for frame, inner in zip(inputs, made, strict=True):
+        for name, data in (*frame.items(), *inner.items()):
             if name in stored and isinstance(data, np.ndarray) and data.dtype == np.float32 and data.size:
                 ranges.setdefault(stored[name], []).append((float(data.min()), float(data.max())))
     return {value: ends for value, ends in ranges.items() if np.isfinite(ends).all()}
