@@ -1,4 +1,5 @@
-from tidl_regress.graphs import input_shape, parse, variable_inputs
+from tidl_regress.graphs import input_shape, parse
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.pooling import resize_before_broadcast
 
 TWIN = {"side": 8}
@@ -10,9 +11,5 @@ def toy(op="Mul", side=1):
     )
 
 
-def trigger(node, config):
-    a, b = input_shape(node, 0), input_shape(node, 1)
-    return len(variable_inputs(node)) == 2 and bool(a and b) and a != b
-
-
+trigger = refused_by("variable_broadcast", where=lambda node: input_shape(node, 0) and input_shape(node, 1))
 rewrite = resize_before_broadcast

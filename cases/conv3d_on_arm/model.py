@@ -1,4 +1,5 @@
-from tidl_regress.graphs import parse, weights, window
+from tidl_regress.graphs import parse, weights
+from tidl_regress.offload import refused_by
 
 TWIN = {"axes": 2}
 
@@ -12,5 +13,4 @@ def toy(axes=3):
     )
 
 
-def trigger(node, config):
-    return len(window(node).kernel) == 3
+trigger = refused_by("window_3d")

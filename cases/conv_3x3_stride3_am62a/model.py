@@ -1,4 +1,4 @@
-from tidl_regress.graphs import window
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.convolutions import stride_by_pool
 from tidl_regress.toys.convolution import conv
 
@@ -10,9 +10,5 @@ def toy(stride=3):
     return conv(stride=stride, pad=1)
 
 
-def trigger(node, config):
-    geometry = window(node)
-    return config.soc.name in {"am62a", "am67a"} and geometry.kernel == geometry.strides == (3, 3)
-
-
+trigger = refused_by("conv_3x3_stride_3")
 rewrite = stride_by_pool

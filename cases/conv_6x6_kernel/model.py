@@ -1,4 +1,5 @@
 from tidl_regress.graphs import window
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.convolutions import widen_even_kernel
 from tidl_regress.toys.convolution import conv
 
@@ -10,9 +11,5 @@ def toy(kernel=6):
     return conv(kernel, stride=2, pad=2, size=16)
 
 
-def trigger(node, config):
-    geometry = window(node)
-    return geometry.kernel == (6, 6) and geometry.strides != geometry.kernel
-
-
+trigger = refused_by("conv_kernel", where=lambda node: window(node).kernel == (6, 6))
 rewrite = widen_even_kernel

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import window
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.convolutions import stride_by_pool
 from tidl_regress.toys.convolution import conv
 
@@ -10,9 +10,5 @@ def toy(column_stride=1):
     return conv(stride=[2, column_stride], pad=1)
 
 
-def trigger(node, config):
-    strides = window(node).strides
-    return len(strides) == 2 and strides[0] != strides[1]
-
-
+trigger = refused_by("conv_unequal_strides")
 rewrite = stride_by_pool

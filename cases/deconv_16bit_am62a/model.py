@@ -1,3 +1,4 @@
+from tidl_regress.offload import refused_by
 from tidl_regress.toys.convolution import deconv
 
 TWIN = {}
@@ -6,5 +7,4 @@ TWIN_OPTIONS = {"tensor_bits": 8}
 toy = deconv
 
 
-def trigger(node, config):
-    return config.bits == 16 and config.soc.name in {"am62a", "am67a"}
+trigger = refused_by("deconv_16_bit")

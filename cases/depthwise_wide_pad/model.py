@@ -1,4 +1,5 @@
-from tidl_regress.graphs import is_depthwise, parse, weights, window
+from tidl_regress.graphs import parse, weights
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.convolutions import pad_in_steps
 
 TWIN = {"pad": 16}
@@ -14,11 +15,5 @@ def toy(pad=18, size=72):
     )
 
 
-def trigger(node, config):
-    if config.bits == 32 or not is_depthwise(node) or len(window(node).pads) != 4:
-        return False
-    _, left, _, _ = window(node).pads
-    return left > config.soc.mma_width * 8 // config.bits
-
-
+trigger = refused_by("depthwise_pad")
 rewrite = pad_in_steps

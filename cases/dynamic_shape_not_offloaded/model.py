@@ -1,5 +1,6 @@
 from tidl_regress.graphs import parse, weights
 from tidl_regress.graphs.tensors import reads_dynamic_input
+from tidl_regress.offload import refused_by
 
 TWIN = {"batch": 1}
 
@@ -11,5 +12,4 @@ def toy(batch="N"):
     )
 
 
-def trigger(node, config):
-    return reads_dynamic_input(node)
+trigger = refused_by("unknown_shape", where=reads_dynamic_input)

@@ -1,6 +1,5 @@
-import math
-
-from tidl_regress.graphs import input_shape, parse
+from tidl_regress.graphs import parse
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.pooling import average_rows_first
 from tidl_regress.toys.planes import level_planes
 
@@ -16,8 +15,5 @@ def inputs(rng, size=33):
     return {"x": level_planes(rng, 16, size, size)}
 
 
-def trigger(node, config):
-    return math.prod(input_shape(node)[2:]) > 1024
-
-
+trigger = refused_by("global_pool_plane")
 rewrite = average_rows_first

@@ -1,5 +1,5 @@
-from tidl_regress.graphs import parse, variable_inputs
-from tidl_regress.graphs.tensors import is_unsigned
+from tidl_regress.graphs import parse
+from tidl_regress.offload import refused_by
 
 TWIN = {"activation": "LeakyRelu"}
 
@@ -11,8 +11,4 @@ def toy(activation="Relu"):
     }}""")
 
 
-def trigger(node, config):
-    firmware = config.options.tidl.get("advanced_options:c7x_firmware_version")
-    if config.soc.name != "am68pa" or not firmware or str(firmware) >= "10_00_07_00":
-        return False
-    return len(variable_inputs(node)) == 2 and is_unsigned(node, 0) != is_unsigned(node, 1)
+trigger = refused_by("matmul_mixed_sign")

@@ -1,4 +1,5 @@
 from tidl_regress.graphs import parse, weights
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.arithmetic import matmul_as_gemm
 
 TWIN = {"op": "Gemm"}
@@ -16,8 +17,5 @@ def toy(op="MatMul"):
     )
 
 
-def trigger(node, config):
-    return True
-
-
+trigger = refused_by("operator_type", as_in="9.0")
 rewrite = matmul_as_gemm

@@ -1,5 +1,5 @@
-from tidl_regress.graphs import consumers, parse, variable_inputs
-from tidl_regress.graphs.tensors import is_unsigned
+from tidl_regress.graphs import parse
+from tidl_regress.offload import refused_by
 
 TWIN = {"activation": "LeakyRelu"}
 
@@ -11,7 +11,4 @@ def toy(activation="Relu"):
     }}""")
 
 
-def trigger(node, config):
-    if len(variable_inputs(node)) < 2 or is_unsigned(node, 0) or is_unsigned(node, 1):
-        return False
-    return [after.op_type for after in consumers(node)] == ["Relu"]
+trigger = refused_by("matmul_unsigned_output")

@@ -1,4 +1,5 @@
 from tidl_regress.graphs import parse, window
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.pooling import chain_max_pools
 
 TWIN = {"kernel": 3}
@@ -18,9 +19,5 @@ def inputs(rng, **params):
     return {"x": rng.uniform(-1, 1, (1, 8, 8, 8)).astype("float32") ** 3}
 
 
-def trigger(node, config):
-    kernel = window(node).kernel
-    return len(kernel) == 2 and max(kernel) > 3
-
-
+trigger = refused_by("pool_kernel", where=lambda node: any(side > 3 for side in window(node).kernel))
 rewrite = chain_max_pools

@@ -1,6 +1,7 @@
 import numpy as np
 
 from tidl_regress.graphs import parse, weights
+from tidl_regress.offload import refused_by
 
 OPTION = "advanced_options:prequantized_model"
 TWIN = {}
@@ -25,5 +26,4 @@ def toy():
     )
 
 
-def trigger(node, config):
-    return str(config.options.tidl.get(OPTION, 0)) == "0"
+trigger = refused_by("prequantized_only")

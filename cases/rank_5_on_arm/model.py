@@ -1,4 +1,5 @@
-from tidl_regress.graphs import attribute, input_shape, ints, parse, producer, weights
+from tidl_regress.graphs import ints, parse, weights
+from tidl_regress.offload import refused_by
 
 TWIN = {"shape": [1, 3, 10, 20]}
 
@@ -14,8 +15,4 @@ def toy(shape=(1, 3, 10, 10, 2)):
     )
 
 
-def trigger(node, config):
-    # A channel shuffle passes through five dimensions, and is offloaded whole.
-    pair = (node, producer(node))
-    in_shuffle = any(each is not None and attribute(each, "perm") == (0, 2, 1, 3, 4) for each in pair)
-    return len(input_shape(node)) == 5 and not in_shuffle
+trigger = refused_by("rank_over_4")

@@ -1,3 +1,4 @@
+from tidl_regress.offload import refused_by
 from tidl_regress.toys.recurrent import over_columns
 
 TWIN = {"op": "MatMul"}
@@ -5,5 +6,4 @@ TWIN = {"op": "MatMul"}
 toy = over_columns
 
 
-def trigger(node, config):
-    return True
+trigger = refused_by("operator_type", as_in="11_02_04_00")

@@ -1,4 +1,6 @@
-from tidl_regress.graphs import attribute, constant, input_shape, parse
+from tidl_regress.graphs import input_shape, parse
+from tidl_regress.graphs.extents import operand
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.pooling import mean_as_pool
 from tidl_regress.toys.planes import level_planes
 
@@ -13,9 +15,9 @@ def inputs(rng, **params):
     return {"x": level_planes(rng, 32, 4, 4)}
 
 
-def trigger(node, config):
-    axes = attribute(node, "axes", constant(node, 1))
-    return len(input_shape(node)) == 4 and axes is not None and {axis % 4 for axis in axes} == {2, 3}
+def is_over_plane(node):
+    return len(input_shape(node)) == 4 and {axis % 4 for axis in operand(node, "axes", 1)} == {2, 3}
 
 
+trigger = refused_by("reduce_several_axes", "operator_type", where=is_over_plane)
 rewrite = mean_as_pool

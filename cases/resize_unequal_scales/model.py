@@ -1,4 +1,5 @@
-from tidl_regress.graphs import floats, input_shape, output_shape, parse
+from tidl_regress.graphs import floats, parse
+from tidl_regress.offload import refused_by
 from tidl_regress.rewrites.pooling import resize_then_thin
 
 TWIN = {"height_scale": 2}
@@ -17,9 +18,5 @@ def toy(height_scale=1):
     )
 
 
-def trigger(node, config):
-    before, after = input_shape(node), output_shape(node)
-    return len(before) == len(after) == 4 and after[2] * before[3] != after[3] * before[2]
-
-
+trigger = refused_by("resize_unequal_scales")
 rewrite = resize_then_thin

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from tidl_regress.graphs.nodes import Node
@@ -47,7 +47,12 @@ class Pattern:
     def first(self) -> str:
         return self.edges[0][0]
 
+    @cached_property
+    def op_types(self) -> set[str]:
+        return {_op_type(name) for edge in self.edges for name in edge}
 
+
+@cache
 def patterns_of(release: Release) -> list[Pattern]:
     return [pattern for pattern in PATTERNS if any(within(release, *ends) for ends in pattern.releases)]
 
@@ -69,6 +74,23 @@ def find_patterns(layers: Mapping[Node, Layer], patterns: Iterable[Pattern]) -> 
                 taken.update(named.values())
                 if pattern.holds({name: layers[member] for name, member in named.items()}):
                     yield list(named.values())
+
+
+def is_fused(layer: Layer) -> bool:
+    """Whether a node is in a pattern that starts at or above it. Only its surroundings are searched."""
+    for pattern in patterns_of(layer.setup.release):
+        above = {layer.node} if layer.node.op_type in pattern.op_types else set()
+        for _ in pattern.edges if above else ():
+            above |= {
+                maker for node in above for maker in node.predecessors() if maker.op_type in pattern.op_types
+            }
+        for start in (node for node in above if node.op_type == _op_type(pattern.first)):
+            layers = {
+                node: Layer(node, layer.setup) for node in (_follow_edges(pattern, start) or {}).values()
+            }
+            if any(layer.node in found for found in find_patterns(layers, [pattern])):
+                return True
+    return False
 
 
 def _op_type(name: str) -> str:

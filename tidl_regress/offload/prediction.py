@@ -58,7 +58,7 @@ def _check(layers: Iterable[Layer]) -> tuple[dict[Node, str], dict[Node, str]]:
     fatal: dict[Node, str] = {}
     for layer in layers:
         for rule in in_force(layer.node.op_type, layer.setup.target, layer.setup.bits):
-            if rule.refuses(layer) and not rule.spares(layer):
+            if rule.stops(layer):
                 (fatal if rule.fatal else refused)[layer.node] = rule.message.format_map(layer)
                 break
     return refused, fatal

@@ -36,6 +36,8 @@ class Rule:
     source: Source = Source.IMPORTER
     """The best source for any of its releases. It is carried from there to their neighbours."""
     _: KW_ONLY
+    name: str = ""
+    """What a case asks for it by. It is permanent, and all the wordings of one limit share it."""
     since: str | None = None
     until: str | None = None
     lapsed: tuple[str, str] | None = None
@@ -47,15 +49,20 @@ class Rule:
     fatal: bool = False
     """Checked only after the graph is cut, so it fails the compile instead of moving the node to Arm."""
 
+    def is_in(self, release: Release) -> bool:
+        return within(release, self.since, self.until) and not (self.lapsed and within(release, *self.lapsed))
+
     def holds_for(self, target: Target, bits: int) -> bool:
         return (
-            within(target.release, self.since, self.until)
-            and not (self.lapsed and within(target.release, *self.lapsed))
+            self.is_in(target.release)
             and (not self.socs or target.soc.name in self.socs)
             and (not self.bits or bits in self.bits)
         )
 
-    def spares(self, layer: Layer) -> bool:
+    def stops(self, layer: Layer) -> bool:
+        return bool(self.refuses(layer)) and not self._spares(layer)
+
+    def _spares(self, layer: Layer) -> bool:
         """The importer takes a node without a variable input for one of its own making, and trusts it."""
         if layer.variables or self.parser or self.fatal or not self.operators:
             return False

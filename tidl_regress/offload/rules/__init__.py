@@ -26,6 +26,11 @@ def rules_for(op_type: str) -> tuple[Rule, ...]:
     return tuple(rule for rule in RULES if op_type in rule.operators.split())
 
 
+def rules_named(name: str) -> tuple[Rule, ...]:
+    """The wordings of one limit, over all releases."""
+    return tuple(rule for rule in RULES if name and rule.name == name)
+
+
 @cache
 def in_force(op_type: str, target: Target, bits: int) -> tuple[Rule, ...]:
     """All that a node is checked against. The fatal rules come last, as they see only accepted nodes."""

@@ -35,6 +35,7 @@ RULES = (
         _TABLE_LOOKUPS,
         "This activation type is not supported now !!!",
         lambda n: True,
+        name="table_lookup",
         until="10.0",
         socs=("am62a",),
     ),
@@ -42,6 +43,7 @@ RULES = (
         _TABLE_LOOKUPS,
         "This activation type is not supported for >8bit input/output data type !!",
         lambda n: True,
+        name="table_lookup",
         until="10.0",
         bits=(16,),
     ),
@@ -60,6 +62,7 @@ RULES = (
         "Only softmax along width axis is supported",
         lambda n: n.axis(W) != W,
         Source.DOCS,
+        name="softmax_axis",
         since="9.1",
         lapsed=("9.2", "10.0"),
         until="11.0",
@@ -69,6 +72,7 @@ RULES = (
         "Only softmax along width and height axis is supported",
         lambda n: n.axis(W) not in {H, W},
         Source.MEASURED,
+        name="softmax_axis",
         since="11.0",
     ),
     Rule(
@@ -187,6 +191,7 @@ RULES = (
         "QuantizeLinear is only supported for prequantized models",
         lambda n: not n.setup.advanced("prequantized_model"),
         Source.MEASURED,
+        name="prequantized_only",
         fatal=True,
     ),
     Rule(
@@ -194,6 +199,7 @@ RULES = (
         "DeQuantizeLinear is only supported for prequantized models",
         lambda n: not n.setup.advanced("prequantized_model"),
         Source.MEASURED,
+        name="prequantized_only",
         fatal=True,
     ),
 )

@@ -2,7 +2,8 @@
 
 import onnx_ir as ir
 
-from tidl_regress.graphs.nodes import Shape, producer
+from tidl_regress.graphs.nodes import Shape
+from tidl_regress.graphs.tensors import is_unsigned
 from tidl_regress.offload.layer import C, Layer, aligned, busy_axes
 from tidl_regress.offload.rule import Rule, Source
 from tidl_regress.offload.rules.every_node import at_most_four_axes
@@ -50,10 +51,10 @@ def _has_unusable_bias(gemm: Layer) -> bool:
 
 
 def _unsigned_inputs(matmul: Layer) -> int | None:
-    """How many of two variable inputs come from a Relu; None if one is a constant."""
+    """How many of two variable inputs are never negative; None if one is a constant."""
     if matmul.constants:
         return None
-    return sum(producer(matmul.node, index, "Relu") is not None for index in (0, 1))
+    return sum(is_unsigned(matmul.node, index) for index in (0, 1))
 
 
 RULES = (
@@ -96,6 +97,7 @@ RULES = (
         "Only elementwise add operator supported if none of the inputs to add layer is a constant",
         _is_broadcast,
         Source.LOG,
+        name="variable_broadcast",
         until="9.2",
     ),
     Rule(
@@ -103,6 +105,7 @@ RULES = (
         "Both inputs as variable are not supported in Sub",
         lambda n: not n.constants,
         Source.MEASURED,
+        name="sub_of_variables",
         since="10.0",
         until="11.2",
     ),
@@ -187,6 +190,7 @@ RULES = (
         "MatMul",
         "MatMul with signed inputs & unsigned output is not supported",
         lambda n: _unsigned_inputs(n) == 0 and [user.op_type for user in n.node.successors()] == ["Relu"],
+        name="matmul_unsigned_output",
         since="10.0",
         fatal=True,
     ),
@@ -195,6 +199,7 @@ RULES = (
         "MatMul with signed & unsigned input combination is not supported in TDA4VM "
         "& is only supported in firmware version >= 10_00_07_00",
         lambda n: _unsigned_inputs(n) == 1 and not n.setup.firmware_since("10_00_07_00"),
+        name="matmul_mixed_sign",
         since="10.0",
         socs=("am68pa",),
         fatal=True,

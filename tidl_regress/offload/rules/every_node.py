@@ -64,6 +64,7 @@ RULES = (
         "Number of input dims {rank}  !=  4 .. not supported by TIDL",
         lambda n: n.rank > 4,
         Source.LOG,
+        name="rank_over_4",
         until="9.1",
     ),
     Rule(
@@ -78,6 +79,7 @@ RULES = (
         "op type {op}, Unknown input dimension, not supported by TIDL",
         lacks_shape,
         Source.MEASURED,
+        name="unknown_shape",
         since="10.0",
     ),
     Rule(
@@ -98,7 +100,7 @@ RULES = (
         since="11.0",
         until="11.2",
     ),
-    Rule("", "Layer type not supported by TIDL", _is_unknown_type, Source.MEASURED),
+    Rule("", "Layer type not supported by TIDL", _is_unknown_type, Source.MEASURED, name="operator_type"),
     Rule(
         "Asin Asinh HardSwish InstanceNormalization Log Mish",
         _OLD_FIRMWARE,
@@ -131,12 +133,17 @@ def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[
     """The window of a convolution or pooling has two axes. Later rules rely on that."""
     return (
         Rule(
-            operators, "kernel_shape is missing height axis.", lambda n: len(n.window.kernel) < 2, parser=True
+            operators,
+            "kernel_shape is missing height axis.",
+            lambda n: len(n.window.kernel) < 2,
+            name="window_1d",
+            parser=True,
         ),
         Rule(
             operators,
             "kernel_shape is only supported along width and height axis.",
             lambda n: any(side != 1 for side in n.window.kernel[2:]),
+            name="window_3d",
             lapsed=lapsed,
             parser=True,
         ),

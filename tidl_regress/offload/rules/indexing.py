@@ -59,6 +59,7 @@ RULES = (
         "Non-singular stride are not supported individually",
         lambda n: set(n.values(4)) - {1},
         Source.MEASURED,
+        name="slice_step",
         lapsed=("9.2", "10.0"),
     ),
     Rule("Gather", "Input dimensions must be greater than 1D", lambda n: n.rank < 2, since="10.0"),

@@ -55,7 +55,11 @@ RULES = (
     ),
     Rule(_RESIZES, "Scales < 1 are not supported", lambda n: min(_plane_scales(n)) < 1, since="11.0"),
     Rule(
-        _RESIZES, "Width and Height scale should be same", lambda n: len(_plane_scales(n)) > 1, since="11.0"
+        _RESIZES,
+        "Width and Height scale should be same",
+        lambda n: len(_plane_scales(n)) > 1,
+        name="resize_unequal_scales",
+        since="11.0",
     ),
     Rule(
         _RESIZES,

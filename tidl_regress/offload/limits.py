@@ -1,0 +1,54 @@
+"""The trigger of a limit, which asks the rules that the predictor asks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from tidl_regress.graphs.nodes import Node
+from tidl_regress.offload.layer import Layer, Setup
+from tidl_regress.offload.patterns import is_fused
+from tidl_regress.offload.rules import in_force, rules_named
+from tidl_regress.options import Config
+from tidl_regress.targets import RELEASES, Release, Target, find_release
+
+_NO_PLANE = {"window_1d", "window_3d"}
+"""An operator's later rules cannot judge a node that these refuse."""
+
+
+@dataclass(frozen=True)
+class LimitTrigger:
+    rules: tuple[str, ...]
+    """The names of the rules that the case is about."""
+    where: Callable[[Node], object]
+    as_in: Release | None
+
+    def __call__(self, node: Node, config: Config) -> bool:
+        return bool(self.where(node)) and any(self._refuses(name, node, config) for name in self.rules)
+
+    def _refuses(self, name: str, node: Node, config: Config) -> bool:
+        target = Target(_nearest_with(name, self.as_in or config.release), config.soc)
+        layer = Layer(node, Setup(target, config.options))
+        for rule in in_force(node.op_type, target, config.bits):
+            if (rule.name == name or rule.name in _NO_PLANE) and rule.stops(layer):
+                return rule.name == name and not is_fused(layer)
+        return False
+
+
+def refused_by(
+    *names: str, where: Callable[[Node], object] = lambda node: True, as_in: str = ""
+) -> LimitTrigger:
+    """A trigger for the nodes that one of these rules refuses, among those that `where` accepts.
+
+    A release without the rule is judged like the nearest that has it, so that a run there still knows
+    which nodes to watch. With `as_in`, every release is judged like that one.
+    """
+    if unknown := [name for name in names if not rules_named(name)]:
+        raise ValueError(f"no offload rule is named {unknown[0]!r}")
+    return LimitTrigger(names, where, find_release(as_in) if as_in else None)
+
+
+@cache
+def _nearest_with(name: str, release: Release) -> Release:
+    """The release or its nearest ancestor, or else the first of all, that has the rule."""
+    rules, known = rules_named(name), sorted(RELEASES.values(), key=lambda each: each.order)
+    return next(each for each in (*release.lineage, *known) if each.row and any(r.is_in(each) for r in rules))
