@@ -77,11 +77,6 @@ def test_a_broken_report(line, content, cause):
     assert cause in message
 
 
-def test_a_report_never_replaces_the_model():
-    onnx.save(conv_relu(), "net.onnx")
-    assert "also another input" in refusal(f"run --capture=sys {TARGET} --model net.onnx --report net.onnx")
-
-
 def test_a_broken_observation_hides_no_other_case():
     runs = copy_case("grouped_deconv", Path("private"), "mine") / "runs"
     runs.mkdir()

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import stat
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -32,17 +34,36 @@ def source_digest(*packages: str) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
+def real_path(path: Path) -> Path:
+    """Where a write to `path` lands: through links, and through `..` after a folder that does not exist."""
+    return Path(os.path.realpath(path))
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a device, which is written into and never replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step, so that neither a reader nor a crash meets half a file."""
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)  # a pipe or a device, which must not be replaced
+    """Replace `path` in one step, so that neither a reader nor a crash meets half a file.
+
+    A link stays a link, and a replaced file keeps its mode, and its owner where that is allowed.
+    """
+    data, real = content.encode() if isinstance(content, str) else content, real_path(path)
+    if stream := next(filter(is_stream, (path, real)), None):
+        stream.write_bytes(data)
         return
-    real = path.resolve()  # nor must a link
     real.parent.mkdir(parents=True, exist_ok=True)
-    partial = real.with_name(f".{real.name}.{os.urandom(4).hex()}.partial")
+    partial = real.with_name(f".{os.urandom(8).hex()}.partial")
     try:
+        old = real.stat() if real.exists() else None
+        partial.touch(0o600 if old else 0o666, exist_ok=False)
         partial.write_bytes(data)
+        if old:
+            with suppress(OSError):
+                os.chown(partial, -1, old.st_gid)
+                os.chown(partial, old.st_uid, -1)
+            partial.chmod(stat.S_IMODE(old.st_mode))
         partial.replace(real)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -190,7 +190,7 @@ def test_saved_timings_are_listed_as_unconfirmed_and_small_ones_not_at_all(save)
         ),
         (f"--baseline {OLD} --candidate {NEW} RUN --soc am62a", "none that fit the selection"),
         (f"--baseline {OLD} --candidate {NEW} absent.json", "No such file"),
-        (f"--baseline {OLD} --candidate {NEW} RUN -o RUN", "is also another input"),
+        (f"--baseline {OLD} --candidate {NEW} RUN -o RUN", "never overwritten"),
         (f"--baseline {OLD} --candidate {NEW} RUN -o q.pdf", "must end in one of"),
         (f"--baseline {OLD} --candidate {NEW} RUN --report q.json", "no run to write"),
         (f"--baseline {OLD},{NEW} --candidate {NEW}", "takes one release"),

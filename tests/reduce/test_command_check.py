@@ -92,8 +92,6 @@ def test_a_dynamic_model_needs_its_shape(tmp_path):
         (["--check", "grep 'Mul {}"], "not a valid command"),
         (["--check", "echo no such script; exit 2; {}"], "is not the cause (exit status 2: no such script)"),
         (["--check", HAS_MUL, "--timeout", "0"], "above 0"),
-        (["--check", HAS_MUL, "-o", "./net.onnx"], "would be overwritten"),
-        (["--check", HAS_MUL, "-o", "link.onnx"], "would be overwritten"),
         (["--check", HAS_MUL, "-o", "."], "is a folder"),
         (["--check", HAS_MUL, "-o", "net.onnx/toy.onnx"], "Not a directory"),
         (["--check", HAS_MUL, "--bundle", "."], "not an empty folder"),

@@ -110,16 +110,6 @@ def test_an_ir_3_model_with_external_data_stays_valid(tmp_path, catalog):
     assert assert_same(result.output, centernet_decoder()).ir_version == 3
 
 
-@pytest.mark.parametrize("name", ["model.onnx", "link.onnx", "weights.bin"])
-def test_the_original_is_never_overwritten(tmp_path, catalog, name):
-    path = save(centernet_decoder(), tmp_path, save_as_external_data=True, location="weights.bin")
-    (tmp_path / "link.onnx").symlink_to(path)
-    before = (tmp_path / name).read_bytes()
-    with pytest.raises(UserError, match="never overwritten"):
-        fix(path, tmp_path / name, "9.2", "am68a", catalog=catalog)
-    assert (tmp_path / name).read_bytes() == before
-
-
 def test_an_output_that_cannot_be_written_is_one_line(tmp_path):
     path = save(conv_relu(), tmp_path)
     ended = command("fix", path, "-o", path / "out.onnx", "--sdk", "11_00_06_00", "--soc", "am68a")

@@ -5,7 +5,7 @@ import math
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import onnx
 
 from tidl_regress.catalog.evidence import Known
+from tidl_regress.destinations import Destinations
 from tidl_regress.errors import Unavailable, UserError, gist
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.load import errors_about, load_model, parse_shape, read_model
@@ -52,6 +53,11 @@ class ModelOptions:
         if self.bits is not None and tidl.setdefault("tensor_bits", self.bits) != self.bits:
             raise UserError(f"--bits {self.bits} and --option tensor_bits={tidl['tensor_bits']} disagree.")
         return Options(tidl, flow, self.optimiser)
+
+    def guard(self, models: Iterable[Path], cases: Iterable[Path], *files: Path | str | None) -> Destinations:
+        """For a command that runs these models in this way, and reads `files` too."""
+        options = dict(map(_parse_option, self.options))
+        return Destinations(models=models, files=[*self.inputs, *files], options=options, cases=cases)
 
 
 def new_command(toy: Path, options: Options, *more: str) -> str:

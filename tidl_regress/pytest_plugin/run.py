@@ -11,8 +11,8 @@ from typing import Any
 import pytest
 
 from tidl_regress.catalog import load_catalog
-from tidl_regress.destinations import check_destination
 from tidl_regress.errors import UserError, cause_of
+from tidl_regress.files import real_path
 from tidl_regress.harness.models import ModelOptions, plan_models
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import Settings, choose_flows, time_limit
@@ -54,13 +54,17 @@ class CaseRun:
         models = plan_models(option.model or (), typed, self._selection, flows)
         self._trials = self._chosen(plan(self._catalog, self._selection, flows), models)
         self._is_controller = not hasattr(config, "workerinput")
-        if self._is_controller and option.report:
-            check_destination("--report", option.report, [*(option.model or ()), *typed.inputs])
+        if self._is_controller:
+            guard = typed.guard(option.model or (), option.cases or (), option.tools_python)
+            for flag in ("--report", "--junitxml", "--log-file"):
+                if path := config.getoption(flag, None):
+                    guard.file(flag, Path(path))
         self._backend.prepare(self._selection.targets)
         self._runner = Runner(self._backend, use_cache=not option.no_cache)
         self._selected: set[str] = set()
         self._results: list[Result] = []
         self._report = RunReport.of([])
+        self._kept_report = ""
 
     def pytest_report_header(self) -> list[str]:
         targets = ", ".join(map(str, self._selection.targets))
@@ -107,9 +111,12 @@ class CaseRun:
         self._report = RunReport.of(self._results, self._notes(), complete)
         if not self._report.complete and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
-        if self._config.option.report:
+        path = self._config.option.report
+        if path and not self._results and real_path(path).is_file():
+            self._kept_report = f"There is no result, so {path} was left as it was."
+        elif path:
             try:
-                self._report.write(self._config.option.report)
+                self._report.write(path)
             except OSError as error:
                 message = printable(f"The report was not written: {cause_of(error)}")
                 pytest.exit(message, pytest.ExitCode.USAGE_ERROR)
@@ -123,6 +130,8 @@ class CaseRun:
                 terminalreporter.section(heading)
                 for line in lines:
                     terminalreporter.line(printable(line))
+            if self._kept_report:
+                terminalreporter.line(printable(self._kept_report))
 
     def _chosen(self, of_cases: Sequence[Trial], of_models: Sequence[Trial]) -> list[Trial]:
         """Positional arguments are cases, by id, alias or folder, or the ids of single items."""

@@ -26,6 +26,8 @@ from tidl_regress.reduce.summary import operators, privacy, steadiness
 
 LONGEST_LISTING = 40
 """Nodes. A longer graph is not spelt out in the post."""
+OWN_FILES = ("log.txt", "options.json", "post.md", "repeat.py", "twin.onnx", "versions.txt")
+"""No toy may be written under these names in the bundle's folder."""
 _OWN_TEXT = (
     "advanced_options:log_file_name",
     "advanced_options:network_name",

@@ -1,5 +1,6 @@
 """One use of `reduce`: the files that it may write, the check, and what the user is told."""
 
+import re
 import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -12,14 +13,13 @@ from tidl_regress.catalog import PACKAGED_CASES, Catalog
 from tidl_regress.catalog.explain import NO_MATCH, FailedModel
 from tidl_regress.errors import Unavailable, UserError
 from tidl_regress.files import write_whole
-from tidl_regress.graphs.load import errors_about, files_of
 from tidl_regress.graphs.view import view
 from tidl_regress.harness.models import ModelOptions, model_subject, new_command
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import Settings, choose_flows
 from tidl_regress.options import Config, Options
 from tidl_regress.reduce.backend_check import BackendCheck
-from tidl_regress.reduce.bundle import Bundle, as_npz
+from tidl_regress.reduce.bundle import OWN_FILES, Bundle, as_npz
 from tidl_regress.reduce.command_check import CommandCheck
 from tidl_regress.reduce.disguise import Names, Values
 from tidl_regress.reduce.failure import FailedCheck
@@ -46,6 +46,7 @@ class ReduceRequest:
     bundle: Path | None = None
     keep_weights: bool = False
     keep_names: bool = False
+    cases: Sequence[Path] = ()
 
     @property
     def twin(self) -> Path:
@@ -110,26 +111,14 @@ def _open_backend(request: ReduceRequest, stack: ExitStack, remark: Say) -> Back
 
 def _check_destinations(request: ReduceRequest) -> None:
     """Before the search, which may take hours."""
-    with errors_about(request.model):
-        sources = [*files_of(request.model), *request.typed.inputs]
-    if request.output.is_dir():
-        raise UserError(f"{request.output} is a folder. Name the file to write, as in -o toy.onnx.")
+    words = re.split(r"[\s;&|<>()'\"=]+", request.command or "")
+    guard = request.typed.guard([request.model], request.cases, request.settings.tools_python, *words)
     for path in (request.output, request.twin, request.inputs):
-        if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-            raise UserError(f"{path} is an input, and would be overwritten. Choose another name for -o.")
-    folders = [request.output.parent]
-    if bundle := request.bundle:
-        if bundle.exists() and (not bundle.is_dir() or any(bundle.iterdir())):
-            raise UserError(f"{bundle} is not an empty folder, and all that is in a bundle gets posted.")
-        if bundle.resolve() == request.output.resolve():
-            raise UserError("-o names a file and --bundle a folder, so they must differ.")
-        folders.append(bundle)
-    for folder in folders:
-        nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-        try:
-            tempfile.TemporaryFile(dir=nearest).close()
-        except OSError as error:
-            raise UserError(f"Cannot write in {nearest}: {error.strerror}") from None
+        guard.file("-o", path)
+    if request.bundle:
+        guard.folder("--bundle", request.bundle, if_occupied="All that is in a bundle gets posted.")
+        for name in OWN_FILES:
+            guard.file("--bundle", request.bundle / name)
 
 
 @contextmanager

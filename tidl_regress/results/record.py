@@ -8,16 +8,21 @@ from tidl_regress.catalog import PACKAGED_CASES, Case, Catalog
 from tidl_regress.catalog.observations import Observation, store_observations
 from tidl_regress.catalog.toy import is_current
 from tidl_regress.checkout import CHECKOUT
+from tidl_regress.destinations import Destinations
 from tidl_regress.errors import UserError
+from tidl_regress.files import real_path
 from tidl_regress.outcome import Basis, Kind
 from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.verdict import Verdict
 
 
-def record(report: RunReport, catalog: Catalog, private: Path | None = None) -> list[Path]:
+def record(
+    report: RunReport, catalog: Catalog, private: Path | None = None, source: Path | None = None
+) -> list[Path]:
     """Write what really ran, or nothing if any of it cannot stand. Returns the files written.
 
     With `private`, observations of packaged cases go there too, and the package stays as it is.
+    `source` is the report's file.
     """
     if any(result.backend.is_prediction or result.basis is Basis.PREDICTED for result in report.results):
         raise UserError(
@@ -33,6 +38,9 @@ def record(report: RunReport, catalog: Catalog, private: Path | None = None) -> 
                 files[_runs_folder(case, private) / seen.file_name].append(seen)
     if not files:
         raise UserError("No case ran in this report, so there is nothing to record.")
+    guard = Destinations(files=[source])
+    for path in files:
+        guard.file("record", path, is_observation=True)
     for path, observations in files.items():
         store_observations(path, observations)
     return list(files)
@@ -67,6 +75,7 @@ def _runs_folder(case: Case, private: Path | None) -> Path:
     if case.folder.parent != PACKAGED_CASES.resolve():
         return case.folder / "runs"
     if private:
+        private = real_path(private)  # or `absent/..` would hide the observations that are there
         # `private` may be one case's own folder; the others then go beside it.
         return (private.parent if (private / "case.md").exists() else private) / case.id / "runs"
     if not CHECKOUT:

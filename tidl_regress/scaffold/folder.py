@@ -12,7 +12,9 @@ from tidl_regress.catalog import PACKAGED_CASES
 from tidl_regress.catalog.case import ID_PATTERN
 from tidl_regress.check.problems import MAX_TOY_BYTES
 from tidl_regress.checkout import CHECKOUT
+from tidl_regress.destinations import Destinations
 from tidl_regress.errors import UserError, gist
+from tidl_regress.files import real_path
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.load import errors_about, load_model
 from tidl_regress.graphs.nodes import variable_inputs
@@ -44,7 +46,7 @@ def cases_folder(named: Path | None) -> Path:
         raise UserError("Name the folder for your cases with --cases DIR.")
     if named.resolve().is_relative_to(Path(tidl_regress.__file__).resolve().parent):
         raise UserError(f"{named} is inside the installed package, which an upgrade replaces. Name another.")
-    if (named / "case.md").exists():
+    if (real_path(named) / "case.md").exists():
         raise UserError(f"{named} is itself a case. Name the folder that holds the cases.")
     return named
 
@@ -55,7 +57,7 @@ def start_case(
     """Writes the whole folder or nothing, and never over anything."""
     if not ID_PATTERN.fullmatch(case_id):
         raise UserError(f"An id has lower-case letters, digits and _, as in grouped_deconv, not {case_id!r}.")
-    folder = root / case_id
+    folder = Destinations().folder("--cases", root) / case_id
     for existing in (folder, PACKAGED_CASES / case_id):
         if existing.exists():
             raise UserError(f"{existing} is there already. Choose another id, or add your report to it.")

@@ -13,9 +13,10 @@ from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
+from tidl_regress.destinations import Destinations
 from tidl_regress.errors import UserError
-from tidl_regress.files import write_whole
-from tidl_regress.graphs.load import errors_about, files_of, with_weights
+from tidl_regress.files import real_path, write_whole
+from tidl_regress.graphs.load import errors_about, with_weights
 from tidl_regress.graphs.nodes import attribute, input_shape, label, output_shape, variable_inputs
 from tidl_regress.graphs.shapes import with_shapes
 from tidl_regress.graphs.view import opset
@@ -56,10 +57,8 @@ class Fix:
 
 def repair(network: Network, output: Path, scanner: Scanner, *, inexact: bool = False) -> Fix:
     """Nothing is written unless the exact rewrites reproduce the original's outputs."""
-    if output.is_dir():
-        raise UserError(f"{output} is a folder. Name the file to write.")
-    if output.exists() and any(map(output.samefile, files_of(network.path))):
-        raise UserError(f"{output} belongs to the original model, which is never overwritten.")
+    roots = {case.folder.parent for case in scanner.cases}
+    Destinations(models=[network.path], options=scanner.config.options.tidl, cases=roots).file("-o", output)
     with errors_about(network.path):
         original = with_weights(network.model)
     before = scanner.scan(network)
@@ -84,7 +83,7 @@ def repair(network: Network, output: Path, scanner: Scanner, *, inexact: bool = 
     if inexact and draft.improve(exact=False):
         whole, found = measured()
     write_whole(output, whole.SerializeToString())
-    written = Network.read(output, {})
+    written = replace(Network.read(real_path(output), {}), path=output)
     after = scanner.scan(written)
     left = {
         finding.case.id: draft.left.get(finding.case.id) or _why_left(rewrite, inexact)

@@ -22,7 +22,7 @@ class Scanner:
 
     def __init__(self, config: Config, catalog: Catalog, ignore: Iterable[str] = ()) -> None:
         self.config = config
-        self._cases = [case for case in catalog.cases.values() if case.header.trigger]
+        self.cases = [case for case in catalog.cases.values() if case.header.trigger]
         self._ignored = {catalog.find(name).id for name in ignore}
         self._standing = cache(partial(Standing, config=config))
 
@@ -33,7 +33,7 @@ class Scanner:
         warnings = [f"Predicted compile error: {refusal}."] if refusal else []
         warnings += [*network.warnings(imported), *self._unmatched_names(imported)]
         matches: list[Finding] = []
-        for case in self._cases:
+        for case in self.cases:
             try:
                 # A fault of the optimiser shows in the graph that goes into it.
                 is_before = imported is not network and is_about_optimiser(case)

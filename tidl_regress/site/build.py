@@ -1,7 +1,6 @@
 """Builds a copy of the site into a folder, from a checkout or an installed package."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +11,9 @@ from mkdocs.exceptions import MkDocsException
 
 from tidl_regress.catalog import load_catalog
 from tidl_regress.checkout import CHECKOUT
+from tidl_regress.destinations import Destinations
 from tidl_regress.errors import UserError
+from tidl_regress.files import write_whole
 
 BUILT_FILES = ".built-files.json"
 """Marks a folder as a built site, and lists the only files that a later build may delete."""
@@ -24,6 +25,7 @@ _DOCS = CHECKOUT / "docs" if CHECKOUT else _HERE.parent / "packaged_docs"
 
 def build_site(out: Path, private: Sequence[Path] = (), *, strict: bool = False) -> None:
     """A build that fails leaves `out` as it was."""
+    out = Destinations().folder("-o", out)
     earlier = _earlier_build(out)
     load_catalog(private)  # so that a wrong folder is named before MkDocs starts
     with TemporaryDirectory() as fresh:
@@ -35,16 +37,20 @@ def build_site(out: Path, private: Sequence[Path] = (), *, strict: bool = False)
             build(config)
         except MkDocsException as error:
             raise UserError(f"The site was not built: {error.message.strip()}") from None
+        built = {out / name: Path(fresh, name) for name in (BUILT_FILES, *_files(Path(fresh)))}
+        for path in sorted(built.keys() - {out / BUILT_FILES, *earlier}):
+            if path.exists():
+                raise UserError(f"{path} is not from an earlier build, and would be overwritten. Move it.")
         for path in earlier:
-            path.unlink()
+            if path not in built or path.is_symlink():
+                path.unlink()
         for folder in sorted(
             {up for path in earlier for up in path.parents if out in up.parents}, reverse=True
         ):
             if not any(folder.iterdir()):
                 folder.rmdir()
-        for name in (BUILT_FILES, *_files(Path(fresh))):
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(Path(fresh, name), out / name)
+        for path, source in built.items():
+            write_whole(path, source.read_bytes())
 
 
 def list_built_files(site: Path) -> None:
@@ -58,8 +64,6 @@ def _files(site: Path) -> list[str]:
 
 
 def _earlier_build(out: Path) -> list[Path]:
-    if out.exists() and not out.is_dir():
-        raise UserError(f"{out} is a file. Name a new or empty folder.")
     try:
         listed = set(json.loads((out / BUILT_FILES).read_bytes()))
     except (FileNotFoundError, ValueError):

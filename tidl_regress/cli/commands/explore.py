@@ -65,6 +65,7 @@ def explore(
     Exits 1 if the case's trigger is wrong, or if the newer release is worse.
     """
     from tidl_regress.catalog import Catalog
+    from tidl_regress.destinations import Destinations
     from tidl_regress.explore.between_releases import Pair, two_targets
     from tidl_regress.explore.operators import choose_operators
     from tidl_regress.explore.search import Budget, temporary_runner
@@ -76,6 +77,8 @@ def explore(
         raise UserError(
             "--ops, -o, --bits and --option are for two releases. A case says how it is compiled."
         )
+    if output:
+        Destinations().folder("-o", output)
     limit = Budget((TOYS if name else GRAPHS) if budget is None else budget, seconds, _count_up)
     chosen, selection = Settings(
         sdk, socs or (), backend, time_limit(timeout), tools_python, parent
@@ -120,8 +123,6 @@ def _compare(pair: Pair, operators: list[str], budget: Budget, seed: int, output
     from tidl_regress.explore import report
     from tidl_regress.harness.models import new_command
 
-    if output:
-        output.mkdir(parents=True, exist_ok=True)  # a bad folder is better found before the search
     _show([f"{pair.older} against {pair.newer}, on the {pair.runner.backend.origin} backend, seed {seed}"])
     found = pair.search(operators, budget, seed, lambda group: _status(f"Found {report.title(group)}\n"))
     for group in found.groups:

@@ -14,6 +14,7 @@ from tidl_regress.errors import FORESEEN, UserError
 from tidl_regress.text import printable
 
 if TYPE_CHECKING:
+    from tidl_regress.destinations import Destinations
     from tidl_regress.qualify.qualification import Qualification
 
 app = new_app()
@@ -82,9 +83,11 @@ def qualify(
     sides = [Path(name) for name in (*baseline, *candidate) if is_report(name)]
     if report and (saved or all(any(map(is_report, side)) for side in (baseline, candidate))):
         raise UserError("Both sides are saved, so --report has no run to write. Did you mean --output?")
-    _check_outputs(outputs or (), report, [*saved, *sides, *(models or ()), *(inputs or ())])
     catalog = chosen_cases(load_catalog(cases or ()), names, bool(models))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
+    _check_outputs(
+        outputs or (), report, typed.guard(models or (), cases or (), *saved, *sides, tools_python)
+    )
     request = QualifyRequest(
         baseline,
         candidate,
@@ -117,18 +120,13 @@ def own_faults_are_no_verdict() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def _check_outputs(outputs: Sequence[Path], report: Path | None, read: Sequence[Path]) -> None:
-    from tidl_regress.destinations import check_destination
-
-    taken = list(read)
-    for flag, path in [
-        *(("--output", path) for path in outputs),
-        *([("--report", report)] if report else []),
-    ]:
-        if flag == "--output" and path.suffix.lower() not in _SUFFIXES:
+def _check_outputs(outputs: Sequence[Path], report: Path | None, guard: Destinations) -> None:
+    for path in outputs:
+        if path.suffix.lower() not in _SUFFIXES:
             raise UserError(f"--output: {path} must end in one of {', '.join(_SUFFIXES)}.")
-        check_destination(flag, path, taken)
-        taken.append(path)
+        guard.file("--output", path)
+    if report:
+        guard.file("--report", report)
 
 
 def _render(qualification: Qualification, suffix: str) -> str:

@@ -18,6 +18,6 @@ def record(
     from tidl_regress.results.record import record
     from tidl_regress.results.report import RunReport
 
-    written = record(RunReport.read(report), open_catalog(cases), cases[-1] if cases else None)
+    written = record(RunReport.read(report), open_catalog(cases), cases[-1] if cases else None, report)
     show(map(str, written))
     print(f"Wrote the observations in {counted(len(written), 'file')}. Review them before you commit.")

@@ -88,6 +88,7 @@ def reduce(
         bundle=bundle,
         keep_weights=keep_weights,
         keep_names=keep_names,
+        cases=cases or (),
     )
     catalog = cache(partial(open_catalog, cases))
     if cases:
