@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.figures import Figure, main
+from benchmarks.figures import Figure, count, main
 from benchmarks.operator_rows import Row, read_rows, rebuild
 from tidl_regress.catalog import Case, load_catalog
 from tidl_regress.catalog.evidence import Evidence, State
@@ -48,16 +48,16 @@ def scan(row: Row, cases: Iterable[Case]) -> Test:
     return Test(row["node"]["op"], row["infer"] == "Failed", flagged_by)
 
 
-def share(tests: list[Test]) -> list[str]:
+def share(tests: list[Test]) -> list[int]:
     """How many there are, how many any trigger flags, and how many an exact one does."""
     flagged = [test for test in tests if test.flagged_by]
     exactly = [test for test in flagged if any(case.header.trigger == "exact" for case in test.flagged_by)]
-    return [str(len(each)) for each in (tests, flagged, exactly)]
+    return [len(tests), len(flagged), len(exactly)]
 
 
-def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
+def print_table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
     for cells in (headings, ["---"] * len(headings), *rows):
-        print(f"| {' | '.join(cells)} |")
+        print(f"| {' | '.join(map(str, cells))} |")
     print()
 
 
@@ -90,7 +90,7 @@ def figures(folder: Path) -> Iterator[Figure]:
     print_table(
         ["Case", "Trigger", "Failing flagged", "Passing flagged"],
         (
-            [case.id, str(case.header.trigger), str(hits[case, True]), str(hits[case, False])]
+            [case.id, case.header.trigger, hits[case, True], hits[case, False]]
             for case in cases
             if hits[case, True] or hits[case, False]
         ),
@@ -98,9 +98,11 @@ def figures(folder: Path) -> Iterator[Figure]:
 
     lost = Counter(row["op"] for row in offloaded if not row.get("node") and row["infer"] == "Failed")
     print("Failing tests with no node to rebuild:", ", ".join(f"{op} {n}" for op, n in sorted(lost.items())))
-    for label, failed in {"Failing": True, "Passing": False}.items():
-        total, flagged, _ = share([test for test in tests if test.failed is failed])
-        yield Figure(f"{label} tests that are flagged", f"{flagged} of {total}")
+    failing, passing = ([test for test in tests if test.failed is side] for side in (True, False))
+    (_, caught, _), (_, flagged, exactly) = share(failing), share(passing)
+    yield count("Failing tests that are flagged", caught, len(failing), at_least=0.99)
+    yield count("Passing tests that are not flagged", len(passing) - flagged, len(passing), at_least=0.95)
+    yield count("  not by an exact trigger", len(passing) - exactly, len(passing), at_least=0.995)
 
 
 if __name__ == "__main__":

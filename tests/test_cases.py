@@ -48,7 +48,7 @@ def test_no_packaged_observation_is_stale():
             "opset=21, w=weights",
             "Unsupported model IR version: 10",
         ),
-        ("grouped_deconv", "model.py", "(x, w)", "(x, v)", "v"),
+        ("grouped_deconv", "model.py", "(x, w)", "(x, v)", "toy: up reads v, which nothing defines"),
         ("grouped_deconv", "model.py", "TWIN", "TWAIN", "must define TWIN"),
         ("grouped_deconv", "case.md", '"deconv_config_flow"', '"nothing"', "no case is named nothing"),
         ("ort_avgpool_ceil_mode", "model.py", ".mean()", ".max()", "disagrees with ONNX Runtime"),
@@ -81,6 +81,15 @@ def test_the_self_check_finds(tmp_path, original, file, old, new, problem):
     edit(folder / file, old, new)
     edit(folder / "model.py", "from", "import random\nimport numpy as np\nfrom")
     assert any(problem in found for found in problems(Case.read(folder), CATALOG))
+
+
+def test_an_exact_trigger_that_fires_on_a_healthy_model_is_refused(tmp_path):
+    folder = copy_case("stale_value_info", tmp_path)
+    edit(folder / "model.py", "return len(data)", 'return attribute(node, "group", 1) == 8 or len(data)')
+    [problem] = problems(Case.read(folder), CATALOG)
+    assert "marked exact, but fires on spatial of a healthy separable block" in problem
+    edit(folder / "case.md", 'trigger = "exact"', 'trigger = "broad"')
+    assert problems(Case.read(folder), CATALOG) == []
 
 
 @pytest.mark.parametrize(

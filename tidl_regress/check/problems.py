@@ -1,9 +1,11 @@
 """Checks a case without any of TI's tools, so that a failure on them is TIDL's and not the case's."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import onnx
+import onnx_ir as ir
 
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.header import Symptom
@@ -13,11 +15,14 @@ from tidl_regress.check.corrupt import with_wrong_channel
 from tidl_regress.compare import LIMITS, compare, share_due_to_input
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.cpu import run_on_cpu
-from tidl_regress.graphs.nodes import label
+from tidl_regress.graphs.nodes import label, variable_inputs
+from tidl_regress.graphs.view import view
 from tidl_regress.harness.testability import doubt_about, excess_noise
 from tidl_regress.logs.signature import flatten
 from tidl_regress.offload.preconditions import unloadable
-from tidl_regress.targets import Target
+from tidl_regress.options import Config, Options
+from tidl_regress.targets import RELEASES, Target
+from tidl_regress.toys.healthy import HEALTHY_ON, healthy_models
 
 MAX_TOY_BYTES = 1 << 20
 
@@ -30,11 +35,32 @@ def problems(case: Case, catalog: Catalog) -> list[str]:
             found.append(f"the signature {signature.fragments} does not match its excerpt")
     try:
         _ = case.observations, case.header.trigger and case.code
+        if case.header.trigger == "exact":
+            found += _false_alarms(case)
         for variant in case.variants if case.has_toy else ():
             found += [f"{variant.name}: {problem}" for problem in _variant_problems(case, variant)]
     except UserError as error:
         found.append(str(error))
     return found
+
+
+def _false_alarms(case: Case) -> Iterator[str]:
+    """With default options, on the SoC and at the bit width of each variant."""
+    settings = {(home_target(case, variant).soc, variant.options.bits) for variant in case.variants}
+    configs = [
+        Config(Target(RELEASES[HEALTHY_ON], soc), Options({"tensor_bits": bits})) for soc, bits in settings
+    ]
+    for name, graph in _healthy_graphs().items():
+        if nodes := {label(node) for config in configs for node in case.suspects(graph, config)}:
+            yield (
+                f"the trigger is marked exact, but fires on {', '.join(sorted(nodes))} of a healthy {name}; "
+                "narrow it, or mark it broad"
+            )
+
+
+@cache
+def _healthy_graphs() -> dict[str, ir.Graph]:
+    return {name: view(model).graph for name, model in healthy_models().items()}
 
 
 def _variant_problems(case: Case, variant: Variant) -> Iterator[str]:
@@ -55,6 +81,10 @@ def _variant_problems(case: Case, variant: Variant) -> Iterator[str]:
 
 
 def _model_problems(toy: Toy, target: Target) -> Iterator[str]:
+    for node in toy.graph:
+        for value in variable_inputs(node):
+            if value.producer() is None and not value.is_graph_input():
+                yield f"{label(node)} reads {value.name}, which nothing defines"
     try:
         onnx.checker.check_model(toy.model, full_check=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
