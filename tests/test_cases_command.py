@@ -135,10 +135,10 @@ def test_a_status_says_how_it_is_known(run):
 
 def test_a_registered_release_inherits_its_parents_evidence(run, tmp_path):
     install = Install(
-        release="12_00_00_00", soc="am68a", tools=tmp_path, python=tmp_path, parent="09_02_06_00"
+        release="13_00_00_00", soc="am68a", tools=tmp_path, python=tmp_path, parent="09_02_06_00"
     )
     Registry(format=1, installs=[install]).write(Registry.path())
-    assert "garbage_up" in run("--sdk", "12_00_00_00", "--soc", "am68a").out
+    assert "garbage_up" in run("--sdk", "13_00_00_00", "--soc", "am68a").out
 
 
 def test_shows_one_case(run):

@@ -248,10 +248,10 @@ def test_a_verdict_without_a_firm_source_says_so():
 
 
 def test_a_new_release_is_predicted_like_its_parent():
-    release = new_release("12_00_00_00", RELEASES[V10_1])
+    release = new_release("13_00_00_00", RELEASES[V10_1])
     prediction = predict(view(toy("y = Cos(x)")), Config(Target(release, SOCS["am68a"])))
     assert prediction.placement.arm == ("y",)
-    assert prediction.assumed == (f"12_00_00_00 is not in the table; it is predicted like {V10_1}.",)
+    assert prediction.assumed == (f"13_00_00_00 is not in the table; it is predicted like {V10_1}.",)
 
 
 def test_an_option_that_is_not_a_number_is_named():

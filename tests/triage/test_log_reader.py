@@ -11,7 +11,7 @@ from tidl_regress.logs import pasted
 from tidl_regress.logs.alarms import failure_lines, harmless_lines
 from tidl_regress.logs.facts import Facts, Phase, Refusal, read_facts
 from tidl_regress.logs.pasted import Log, read_log, read_log_stream
-from tidl_regress.logs.signature import MAX_GAP, find_fragments, find_signature, flatten
+from tidl_regress.logs.signature import MAX_GAP, find_fragments, flatten
 
 quick = settings(max_examples=40)
 
@@ -90,9 +90,9 @@ def test_block_boundaries_change_nothing(monkeypatch):
     assert Log("word " * 3000).flat == flatten("word " * 3000)
 
 
-@pytest.mark.parametrize(("gap", "start"), [(MAX_GAP, 2), (MAX_GAP + 1, None)])
-def test_fragments_must_be_close(gap, start):
-    assert find_signature(["a(", "b"], f"b a({'-' * gap}b") == start
+@pytest.mark.parametrize(("gap", "starts"), [(MAX_GAP, [(2, 4)]), (MAX_GAP + 1, [])])
+def test_fragments_must_be_close(gap, starts):
+    assert find_fragments(["a(", "b"], f"b a({'-' * gap}b")[:1] == starts
 
 
 @given(

@@ -64,7 +64,7 @@ def test_every_signature_is_found_in_its_excerpt_under_timestamps():
     index = load_index()
     for case in load_catalog().cases.values():
         for signature in case.header.signatures:
-            stamped = "".join(f"[10:20:30] {line}\r\n" for line in signature.excerpt.splitlines())
+            stamped = "".join(f"[10:20:30] {line}\r\n" for line in signature.shown.splitlines())
             assert case.id in cases_in(stamped, index)
 
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictBool, StringConstraints, model_validator
 
-from tidl_regress.logs.signature import find_signature, flatten
+from tidl_regress.logs.signature import MAX_GAP, find_fragments, flatten
 from tidl_regress.options import Options, OptionValue
 from tidl_regress.outcome import Flow, Stage
 from tidl_regress.stored import Document, Record
 from tidl_regress.targets import SOCS, Release, find_releases, find_soc, new_release, release_id
-from tidl_regress.targets.table import RELEASES
+from tidl_regress.targets.table import NEWEST, RELEASES
 
 ALL_SOCS = "all"
 EVERY_SOC = tuple(sorted(name for name, soc in SOCS.items() if soc.mma_width))
@@ -35,8 +35,8 @@ class Symptom(StrEnum):
 
 
 def _releases_named(name: str) -> list[Release]:
-    # A team's own case may name a release that is newer than the table, but not a misspelt old one.
-    if (full_id := release_id(name)) and full_id > max(RELEASES):
+    # A team's own case may name a new release that the table lacks, but not a misspelt old one.
+    if (full_id := release_id(name)) and full_id > NEWEST.id and full_id not in RELEASES:
         return [new_release(full_id)]
     return find_releases(name)
 
@@ -67,11 +67,18 @@ Bits = Literal[8, 16, 32]
 
 class Signature(Record):
     fragments: list[Text] = Field(min_length=1)
-    excerpt: Text
+    gap: int = Field(default=MAX_GAP, ge=0, le=10 * MAX_GAP)
+    generic: bool = False
+    """Other faults print it too, so by itself it makes the case no more than possible."""
+    excerpt: Text | None = None
     """Real log text that the fragments must match."""
 
     def seen_in(self, flat_log: str) -> bool:
-        return find_signature(self.fragments, flat_log) is not None
+        return bool(find_fragments(self.fragments, flat_log, self.gap))
+
+    @property
+    def shown(self) -> str:
+        return self.excerpt or " ... ".join(self.fragments)
 
 
 class StatedVariant(Record):

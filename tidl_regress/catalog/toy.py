@@ -22,7 +22,7 @@ from tidl_regress.graphs.view import view
 from tidl_regress.job import Job
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
-from tidl_regress.targets import RELEASES, SOCS, Target
+from tidl_regress.targets import NEWEST, RELEASES, SOCS, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ def home_target(case: Case, variant: Variant) -> Target:
     ]
     confined = variant.socs if variant.socs != EVERY_SOC else ()
     socs = [*confined, *(soc for report in failing for soc in report.socs if soc != ALL_SOCS)]
-    named = releases[0] if releases else RELEASES[max(RELEASES)]
+    named = releases[0] if releases else NEWEST
     soc = socs[0] if socs else "am68a" if "am68a" in named.served else named.served[0]
     serving = sorted((each for each in RELEASES.values() if soc in each.served), key=lambda each: each.order)
     heirs = [release for release in serving if named in release.lineage]

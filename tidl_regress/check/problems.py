@@ -31,7 +31,7 @@ def problems(case: Case, catalog: Catalog) -> list[str]:
     """What is wrong with a case; empty if nothing is."""
     found = [f"related: no case is named {name}" for name in case.header.related if name not in catalog.cases]
     for signature in case.header.signatures:
-        if not signature.seen_in(flatten(signature.excerpt)):
+        if signature.excerpt and not signature.seen_in(flatten(signature.excerpt)):
             found.append(f"the signature {signature.fragments} does not match its excerpt")
     try:
         _ = case.observations, case.header.trigger and case.code

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 MAX_GAP = 400
-"""Characters between one fragment and the next."""
+"""Characters between one fragment and the next, unless a signature says otherwise."""
 
 Span = tuple[int, int]
 
@@ -23,7 +23,7 @@ def flatten(text: str) -> str:
     return " ".join(without_colour(text).split())
 
 
-def find_fragments(fragments: Sequence[str], flat_log: str) -> list[Span]:
+def find_fragments(fragments: Sequence[str], flat_log: str, gap: int = MAX_GAP) -> list[Span]:
     """Where each fragment of the first match lies in a flattened log; empty if there is no match."""
     flat = [flatten(fragment) for fragment in fragments]
     # A regular expression would try each dead end again for every way of reaching it.
@@ -35,15 +35,9 @@ def find_fragments(fragments: Sequence[str], flat_log: str) -> list[Span]:
             end, earliest = start + len(fragment), start + 1
             if number + 1 == len(flat):
                 return [(start, end)]
-            if (number, start) not in dead_ends and (rest := search(number + 1, end, end + MAX_GAP)):
+            if (number, start) not in dead_ends and (rest := search(number + 1, end, end + gap)):
                 return [(start, end), *rest]
             dead_ends.add((number, start))
         return []
 
     return search(0, 0, len(flat_log))
-
-
-def find_signature(fragments: Sequence[str], flat_log: str) -> int | None:
-    """Where the first match starts in a flattened log."""
-    spans = find_fragments(fragments, flat_log)
-    return spans[0][0] if spans else None

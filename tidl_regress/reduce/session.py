@@ -28,7 +28,7 @@ from tidl_regress.reduce.scrub import Scrubber
 from tidl_regress.reduce.search import UNLIMITED, Attempt, CheckBudget
 from tidl_regress.reduce.sketch import Candidate
 from tidl_regress.reduce.summary import operators, privacy, steadiness
-from tidl_regress.targets import RELEASES, Target, find_soc
+from tidl_regress.targets import NEWEST, Target, find_soc
 from tidl_regress.text import counted
 
 Say = Callable[[str], None]
@@ -234,5 +234,4 @@ def _failed(toy: Candidate, failure: FailedCheck, backend: BackendCheck | None) 
         config = Config(backend.target, backend.options_for(toy))
         return FailedModel(nodes, [config], failure.log, failure.outcome, backend.runner.backend.origin)
     # What the command compiles for is not known.
-    newest = RELEASES[max(RELEASES)]
-    return FailedModel(nodes, [Config(Target(newest, find_soc(soc))) for soc in newest.socs], failure.log)
+    return FailedModel(nodes, [Config(Target(NEWEST, find_soc(soc))) for soc in NEWEST.socs], failure.log)

@@ -44,7 +44,7 @@ def case_page(entry: Entry, related: Mapping[str, str]) -> Page:
     """`related` has titles by id."""
     case, header = entry.case, entry.case.header
     address = f"cases/{case.id}"
-    excerpts = dict.fromkeys(without_colour(signature.excerpt) for signature in header.signatures)
+    excerpts = dict.fromkeys(without_colour(signature.shown) for signature in header.signatures)
     source = markdown(
         address,
         heading(case.title, tag("a", "Cases", href="/cases/"), case.id),

@@ -9,9 +9,10 @@ from tidl_regress.targets.names import (
     release_id,
     select_targets,
 )
-from tidl_regress.targets.table import RELEASES, SOCS, Release, Soc, Target, new_release
+from tidl_regress.targets.table import NEWEST, RELEASES, SOCS, Release, Soc, Target, new_release
 
 __all__ = [
+    "NEWEST",
     "RELEASES",
     "SOCS",
     "Release",

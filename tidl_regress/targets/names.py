@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from tidl_regress.errors import UserError, nearest
-from tidl_regress.targets.table import RELEASES, SOCS, TABLE, Release, Soc, Target, numbers
+from tidl_regress.targets.table import NEWEST, RELEASES, SOCS, TABLE, Release, Soc, Target, numbers
 
 _VERSION = re.compile(
     r"(?:(?:processor|p?sdk|rel|tidl|tools|[rv])[ ._-]*)*([0-9]{1,2}(?:[._-][0-9]{1,2}){1,3})", re.I
@@ -137,5 +137,7 @@ def _notes(typed: str, target: Target) -> Iterable[str]:
     if not release.row:
         inferred = " (inferred)" if release.parent_inferred else ""
         yield f"{release} is not in the table; its parent is {release.parent}{inferred}."
+    elif release.id > NEWEST.id:
+        yield f"Little is known of {release}; it is taken to be like {NEWEST}."
     if release.runtime_assumed:
         yield f"No wheel is known for {release}; ONNX Runtime {release.runtime} is assumed."

@@ -143,3 +143,5 @@ TABLE: Mapping[str, Any] = tomllib.loads(Path(__file__).with_name("releases.toml
 SOCS: Mapping[str, Soc] = {name: Soc(name, **row) for name, row in TABLE["soc"].items()}
 RELEASES: Mapping[str, Release] = _read_releases(TABLE["release"])
 """By id, every release after its parent."""
+NEWEST = RELEASES[max(name for name, release in RELEASES.items() if "sdk" in release.row)]
+"""Of those that TI pairs with an SDK. Little more than a name is known of any later one."""
