@@ -63,6 +63,7 @@ def main(
             parser.error(f"{given['folder']} holds no {name}")
     with TemporaryDirectory() as scratch, chdir(scratch):
         os.environ[HOME_VARIABLE] = str(Path(scratch, "home"))
+        Path(scratch, "home").mkdir()
         os.environ.pop("TIDL_TOOLS_PATH", None)
         # An installed package has its bytecode.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

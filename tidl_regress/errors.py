@@ -2,14 +2,24 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class UserError(ValueError):
-    """Bad input or set-up. The message names the cause and, where there is one, the way out."""
+    """Bad input or set-up. A caller that knows a better way out can put its own after the cause."""
+
+    def __init__(self, cause: str, way_out: str = "") -> None:
+        super().__init__(f"{cause} {way_out}" if way_out else cause)
+        self.cause, self.way_out = cause, way_out
 
 
 class BrokenInstall(UserError):
     """The tools cannot be trusted, so nothing that they did says anything about a model."""
+
+    def __init__(self, cause: str, way_out: str = "", *, said: str = "", logs: Path | None = None) -> None:
+        """`said` are another program's last words, and `logs` is a folder that the message points to."""
+        super().__init__(cause, way_out)
+        self.said, self.logs = said, logs
 
 
 class Unavailable(Exception):

@@ -7,15 +7,26 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from tidl_regress.errors import UserError
+
 HOME_VARIABLE = "TIDL_REGRESS_HOME"
 
 
-def data_home() -> Path:
+def data_home(*, create: bool = False) -> Path:
     """Holds what cannot be made again for free: the installed tools and their list."""
     import platformdirs
 
-    home = os.environ.get(HOME_VARIABLE)
-    return Path(home).absolute() if home else platformdirs.user_data_path("tidl-regress")
+    if not os.environ.get(HOME_VARIABLE):
+        return platformdirs.user_data_path("tidl-regress")
+    home = Path(os.environ[HOME_VARIABLE]).expanduser().absolute()
+    if create:
+        home.mkdir(parents=True, exist_ok=True)
+    # Taken for an empty home, a slip would hide the installs, and a real run would become predictions.
+    if not home.exists():
+        raise UserError(
+            f"{HOME_VARIABLE} is {home}, which does not exist.", "Correct it, or make that folder."
+        )
+    return home
 
 
 def cache_home() -> Path:

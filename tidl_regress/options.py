@@ -10,21 +10,40 @@ from tidl_regress.targets import Release, Soc, Target
 OptionValue = str | int | float
 
 _PLAIN = """accuracy_level allow_list:layer_name debug_level deny_list deny_list:layer_name
-    deny_list:layer_type max_num_subgraphs model_type object_detection:meta_arch_type
-    object_detection:meta_layers_names_list platform tensor_bits ti_internal_nc_flag version"""
-_ADVANCED = """activation_clipping add_data_convert_ops batch_mode bias_calibration c7x_firmware_version
-    calibration_frames calibration_iterations channel_wise_quantization graph_optimization_level
-    high_resolution_optimization inference_mode log_file_name max_num_subgraph_nodes mixed_precision_factor
-    network_name num_cores output_feature_16bit_names_list params_16bit_names_list
+    deny_list:layer_type max_num_subgraphs model_type platform tensor_bits ti_internal_nc_flag
+    ti_internal_reserved_1 ti_internal_reserved_2 version"""
+_DETECTION = """confidence_threshold keep_top_k meta_arch_type meta_layers_names_list nms_threshold nms_type
+    top_k"""
+_ADVANCED = """activation_clipping add_data_convert_ops batch_mode bias_calibration bias_clipping
+    c7x_firmware_version calibration_frames calibration_iterations channel_wise_quantization
+    custom_layers_names_list enable_custom_layers enable_rt_multi_subgraph_support enable_shape_folding
+    enable_tfr_optimization graph_optimization_level high_resolution_optimization inference_mode log_file_name
+    m_channel_split_layers_names_list m_spatial_split_layers_names_list max_num_subgraph_nodes
+    mixed_precision_factor model_group_id net_inelement_type network_name num_cores
+    optimize_batchnorm_higherdims output_feature_16bit_names_list packetize_mode params_16bit_names_list
     partial_init_during_compile pre_batchnorm_fold prequantized_model quant_params_proto_path
-    quantization_scale_type"""
-KNOWN_OPTIONS = frozenset([*_PLAIN.split(), *(f"advanced_options:{name}" for name in _ADVANCED.split())])
+    quantization_scale_type single_core_layers_names_list softmax16BitScaleUpdate use16BitForTopK"""
+KNOWN_OPTIONS = frozenset(
+    [
+        *_PLAIN.split(),
+        *(f"object_detection:{name}" for name in _DETECTION.split()),
+        *(f"advanced_options:{name}" for name in _ADVANCED.split()),
+    ]
+)
+_FOLDERS = (
+    "tidl_tools_path",
+    "artifacts_folder",
+    "advanced_options:temp_buffer_dir",
+    "advanced_options:nc_temp_info_dir",
+)
 
-NAME_LISTS = (
-    "allow_list:layer_name",
-    "deny_list:layer_name",
-    "advanced_options:output_feature_16bit_names_list",
-    "advanced_options:params_16bit_names_list",
+FILE_OPTIONS = ("object_detection:meta_layers_names_list", "advanced_options:quant_params_proto_path")
+"""The options whose values are files that the tools read."""
+
+NAME_LISTS = tuple(
+    sorted(
+        name for name in KNOWN_OPTIONS.difference(FILE_OPTIONS) if name.endswith(("layer_name", "names_list"))
+    )
 )
 """The options whose values are names of nodes or tensors."""
 
@@ -50,6 +69,8 @@ class Options:
     def __post_init__(self) -> None:
         # TI's tools ignore a misspelt key and pass booleans through str(), both without a word.
         for name, value in self.tidl.items():
+            if name in _FOLDERS:
+                raise UserError(f"Each run gets its own {name}.", "Leave that option out.")
             if name not in KNOWN_OPTIONS:
                 raise UserError(f"Unknown compile option {name!r}. {nearest(name, KNOWN_OPTIONS)}")
             if isinstance(value, bool):

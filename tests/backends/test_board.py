@@ -14,7 +14,7 @@ from tidl_regress.errors import BrokenInstall, Unavailable
 from tidl_regress.graphs import ints, parse
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
-from tidl_regress.harness.runner import Runner, known_good
+from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import Options
@@ -33,7 +33,7 @@ class Lab:
         if self.board:
             self.board.close()
         self.board = Board(self.rig.destination, timeout=60)
-        self.backend.use_board(self.board, TARGET, known_good().job)
+        self.backend.use_board(self.board, TARGET)
 
 
 @pytest.fixture(scope="module")

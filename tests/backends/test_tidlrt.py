@@ -15,6 +15,7 @@ from tidl_regress.graphs.cpu import seeded_inputs
 from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.outcome import Flow
+from tidl_regress.targets import find_release
 
 
 @pytest.fixture(scope="module")
@@ -92,10 +93,10 @@ def test_real_programs_are_run_and_a_crash_keeps_their_buffered_words(tmp_path, 
             attempt(backend, tmp_path / "second", flow=Flow.TIDLRT)
 
 
-def settings_for(inputs="float[2,3,4,5] x", scale=1, **options):
+def settings_for(inputs="float[2,3,4,5] x", scale=1, release="09_02_09_00", **options):
     model = parse(f"g ({inputs}) => (y) {{ y = Identity(x) }}")
     frames = [{"x": frame["x"] * scale} for frame in seeded_inputs(model)]
-    return import_settings(Job(model, frames, Options(**options)))
+    return import_settings(Job(model, frames, Options(**options)), find_release(release))
 
 
 def test_options_and_shapes_become_the_importers_settings():

@@ -185,7 +185,7 @@ def test_each_side_runs_on_its_own_board(script, qualify, monkeypatch):
     script.install({OLD: "ok", NEW: "hang"})
     plugged = {}
 
-    def use_board(backend, board, target, _):
+    def use_board(backend, board, target):
         backend.last_stage, plugged[target.release.id] = Stage.BOARD, board
 
     monkeypatch.setattr("tidl_regress.backends.tidl.board.Board", lambda destination, _: destination)
@@ -318,6 +318,7 @@ def test_under_pytest_a_model_is_judged_by_the_release_before(script, network, t
 def test_a_machine_without_the_tools_is_an_error_and_sends_no_predictions(script, tmp_path, monkeypatch):
     script.install({OLD: "ok"})
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "bare").mkdir()
     bare = f"--tx=popen//env:TIDL_REGRESS_HOME={tmp_path / 'bare'}"
     ended = command("run", "--capture=sys", f"--sdk={OLD}", "--dist=load", bare, "--report=run.json")
     assert ended.status != 0

@@ -247,7 +247,7 @@ def test_a_login_goes_to_the_mirror_and_not_where_it_redirects(mirror, server):
     [
         ("version.txt", "BRANCH=REL.TIDL.11.02.17.00\n", "says that these tools are 11_02_17_00"),
         ("device_config.cfg", "DEVICE_NAME = 0\n", "built for am68pa, not am68a"),
-        ("ti_cnnperfsim.out", None, "the tarball lacks ti_cnnperfsim.out."),
+        ("ti_cnnperfsim.out", None, "the tarball lacks ti_cnnperfsim.out, the memory planner."),
     ],
 )
 def test_the_wrong_tarball_is_not_installed(mirror, fails, name, text, expected):

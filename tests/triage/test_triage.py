@@ -114,6 +114,7 @@ def test_only_a_failure_explains_a_segfault(line, is_explained):
 
 def test_a_case_that_has_only_just_changed_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setenv(HOME_VARIABLE, str(tmp_path / "home"))
+    (tmp_path / "home").mkdir()
     (tmp_path / "gizmo").mkdir()
     (tmp_path / "gizmo" / "case.md").write_text(PRIVATE_CASE.format("gizmo jammed"))
     monkeypatch.setattr("tidl_regress.triage.index.SETTLED_NS", 60 * 10**9)

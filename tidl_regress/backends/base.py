@@ -53,6 +53,10 @@ class Backend(ABC):
     def prepare(self, targets: Iterable[Target]) -> None:  # noqa: B027
         """Fetches what these need before a run, while its progress can be seen and a failure is one line."""
 
+    def way_out(self, failed: Run) -> str:
+        """What a user can do about a known-good model that ended like this."""
+        return ""
+
     def scope(self, target: Target) -> str:
         """What, besides the tools and the job, a run depends on. Runs that agree in all three are shared."""
         return str(target)

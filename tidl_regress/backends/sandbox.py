@@ -179,7 +179,8 @@ class Sandbox:
         try:
             return self._worker.receive(timeout)
         except Silent as last_words:
-            raise BrokenInstall(f"{self._command[0]} cannot run ONNX Runtime: {last_words}") from None
+            cause = f"{self._command[0]} cannot run ONNX Runtime: {last_words}"
+            raise BrokenInstall(cause, said=str(last_words)) from None
 
 
 def read_ending(request: Mapping[str, Any], reply: Mapping[str, Any], folder: Path) -> Ending:

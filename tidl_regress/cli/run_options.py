@@ -26,6 +26,9 @@ MaxSeconds = Annotated[float | None, _option("--max-seconds", "SECONDS", "Stop s
 ToolsPython = Annotated[
     Path | None, _option("--tools-python", "PATH", "The Python with TI's wheel, for TIDL_TOOLS_PATH.")
 ]
+NoPlanner = Annotated[
+    bool, _option("--no-planner", None, "The tools are a source build, which has no memory planner.")
+]
 Parent = Annotated[
     str | None, _option("--parent", "RELEASE", "The parent of a release that is not in the table.")
 ]

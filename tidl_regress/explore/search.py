@@ -100,7 +100,7 @@ def temporary_runner(backend: Backend) -> Iterator[Runner]:
         with Runner(backend, store=store) as runner:
             yield runner
     except BrokenInstall as error:
-        is_needed = str(store) in str(error)  # its message points to the logs
+        is_needed = error.logs is not None
         raise
     except Unavailable as error:
         raise UserError(str(error)) from None

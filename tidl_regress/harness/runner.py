@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Self
 
 from tidl_regress.backends.base import Backend, Run, Tools
+from tidl_regress.backends.known_good import known_good_job
 from tidl_regress.errors import BrokenInstall
 from tidl_regress.files import cache_home, source_digest
-from tidl_regress.graphs import parse, weights
-from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
+from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.first_bad_layer import locate
 from tidl_regress.harness.store import RunStore
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.logs.failures import telling_lines
-from tidl_regress.options import Options
 from tidl_regress.outcome import Flow, Kind, Stage
 from tidl_regress.results.report import Seen
 from tidl_regress.targets import Target
@@ -63,7 +62,7 @@ class Runner:
                 self._checked[target, flow] = error
         found = self._checked[target, flow]
         if isinstance(found, BrokenInstall):
-            raise BrokenInstall(str(found))
+            raise found.with_traceback(None)
         return found
 
     def observe(self, subject: Subject, target: Target, *, fresh: bool = False) -> Seen:
@@ -113,28 +112,18 @@ class Runner:
         tools = self.backend.tools(target)
         if self._store:
             subject, folder = known_good(flow), self._store.new_folder("known-good")
-            outcome = subject.assess(self.backend.run(subject.job, target, folder))
+            outcome = subject.assess(run := self.backend.run(subject.job, target, folder))
             if outcome.kind is not Kind.OK:
-                raise BrokenInstall(f"A known-good model fails on {target}: {outcome}. See {folder}.")
+                cause = f"A known-good model fails on {target}: {outcome}. See {folder}."
+                raise BrokenInstall(cause, self.backend.way_out(run), logs=folder)
             shutil.rmtree(folder, ignore_errors=True)
         return tools
 
 
 @cache
 def known_good(flow: Flow = Flow.ONNXRT) -> Subject:
-    """A convolution and its activation, which every release offloads on every SoC."""
-    model = parse(
-        """good (float[1,8,16,16] x) => (y) {
-            conv = Conv<kernel_shape=[3,3], pads=[1,1,1,1], strides=[1,1], dilations=[1,1], group=1>(x, w, b)
-            y = Relu(conv)
-        }""",
-        w=weights(8, 8, 3, 3),
-        b=weights(8) / 10,
-    )
-    inputs = seeded_inputs(model)
-    return Subject(
-        Job(model, inputs, Options(flow=flow)), run_on_cpu(model, inputs), frozenset({"conv", "y"})
-    )
+    job = known_good_job(flow)
+    return Subject(job, run_on_cpu(job.model, job.inputs), frozenset({"conv", "y"}))
 
 
 def _owed_to_the_machine(run: Run) -> bool:

@@ -36,6 +36,8 @@ class Settings:
     parent: str | None = None
     """Of a release that is not in the table, and whose tools are in TIDL_TOOLS_PATH."""
     board: str | None = None
+    no_planner: bool = False
+    """The tools in TIDL_TOOLS_PATH are a source build."""
 
     def resolve(self) -> tuple[Backend, Selection]:
         if self.backend not in BACKENDS:
@@ -44,9 +46,13 @@ class Settings:
         registry, tools = Registry.load(), installs.tools_in_environment()
         selection = select_targets(self.sdks, self.socs, self._releases(registry, tools))
         # Once any of TI's tools are set up, a release that is missing is an error and never a prediction.
-        has_tools = bool(registry.installs or tools or self.tools_python)
+        has_tools = bool(registry.installs or tools or self.tools_python or self.no_planner)
         if self.backend == "tidl" or (self.backend == "auto" and has_tools):
             return self._tidl(selection, registry, tools)
+        if self.no_planner:
+            raise UserError(
+                f"--no-planner describes a build of TIDL, and --backend {self.backend} uses none."
+            )
         if self.board is not None:
             why = (
                 "none are set up" if self.backend == "auto" else f"--backend {self.backend} does not use them"
@@ -78,7 +84,6 @@ class Settings:
     ) -> tuple[Backend, Selection]:
         from tidl_regress.backends.tidl.backend import TidlBackend
         from tidl_regress.backends.tidl.board import Board
-        from tidl_regress.harness.runner import known_good
 
         if self.tools_python and not tools:
             raise UserError(f"--tools-python goes with {TOOLS_VARIABLE}, which is not set.")
@@ -99,7 +104,9 @@ class Settings:
             else:
                 missing.append(target)
         if tools and len(missing) == 1:
-            found[missing[0]] = installs.install_in_environment(tools, missing[0], self.tools_python)
+            found[missing[0]] = installs.install_in_environment(
+                tools, missing[0], self.tools_python, self.no_planner
+            )
         elif missing:
             why = (
                 f"{TOOLS_VARIABLE} holds one release for one SoC, and there are no"
@@ -111,11 +118,16 @@ class Settings:
                 f"`tidl-regress tools install {missing[0].release} --soc {missing[0].soc}`"
                 + ("." if tools else f", or name an install with {TOOLS_VARIABLE} and --tools-python.")
             )
+        if self.no_planner and (shipped := [each.name for each in found.values() if not each.no_planner]):
+            raise UserError(
+                f"--no-planner declares a source build, and {shipped[0]} is not registered as one.",
+                "Drop --no-planner, or give it to `tidl-regress tools add`.",
+            )
         backend = TidlBackend(found, self.timeout)
         if self.board is not None:
             # Now, so that a board that never worked is an error, and not a run that skips every case.
             try:
-                backend.use_board(Board(self.board, self.timeout), selection.targets[0], known_good().job)
+                backend.use_board(Board(self.board, self.timeout), selection.targets[0])
             except BaseException:
                 backend.close()
                 raise

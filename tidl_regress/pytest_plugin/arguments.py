@@ -34,6 +34,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "PATH",
         "help": "the Python with TI's wheel, for TIDL_TOOLS_PATH",
     },
+    "--no-planner": {
+        "action": "store_true",
+        "help": "TIDL_TOOLS_PATH holds a source build, which has no memory planner",
+    },
     "--parent": {"metavar": "RELEASE", "help": "the parent of a release that is not in the table"},
     "--model": {
         "action": "append",

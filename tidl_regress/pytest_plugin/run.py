@@ -38,6 +38,7 @@ class CaseRun:
             option.tools_python,
             option.parent,
             option.board,
+            option.no_planner,
         )
         self._backend, self._selection = settings.resolve()
         config.add_cleanup(self._backend.close)
@@ -192,7 +193,7 @@ class CaseRun:
         words += [word for folder in option.cases or () for word in ("--cases", str(folder))]
         for flag in ("--tools-python", "--parent", "--board", "--timeout"):
             words += [flag, str(value)] if (value := self._config.getoption(flag)) else []
-        words += ["--strict-fixes"] if option.strict_fixes else []
+        words += [flag for flag in ("--no-planner", "--strict-fixes") if self._config.getoption(flag)]
         words += [] if result.is_case else self._model_words()
         words += [
             "--no-cache",

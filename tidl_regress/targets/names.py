@@ -47,8 +47,8 @@ def find_releases(typed: str, known: Mapping[str, Release] = RELEASES) -> list[R
         return [release for release in paired if release.row["kind"] == "default"] or paired[:1]
     if len(parts) == 3 and _spell((*parts, 0)) in known:
         return [known[_spell((*parts, 0))]]
-    hint = " For a new release, register its tools first: tidl-regress tools add." if len(parts) == 4 else ""
-    raise UserError(f"Unknown release {typed!r}. {nearest(_spell(parts) or typed, reversed([*known]))}{hint}")
+    hint = "For a new release, register its tools first: tidl-regress tools add." if len(parts) == 4 else ""
+    raise UserError(f"Unknown release {typed!r}. {nearest(_spell(parts) or typed, reversed([*known]))}", hint)
 
 
 def find_release(typed: str, known: Mapping[str, Release] = RELEASES) -> Release:

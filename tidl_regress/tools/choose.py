@@ -32,8 +32,7 @@ def targets_to_set_up(release: str, socs: Sequence[str], parent: str | None) -> 
         try:
             find_releases(release, known)
         except UserError as error:
-            nearest = str(error).partition(" For a new release")[0]
-            raise UserError(f"{nearest} If it is new, name the one it continues with --parent.") from None
+            raise UserError(error.cause, "If it is new, name the one it continues with --parent.") from None
     return select_targets([release], socs, known)
 
 

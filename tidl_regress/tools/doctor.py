@@ -65,13 +65,15 @@ def examine(install: Install, target: Target, timeout: float) -> Iterator[CheckR
     reinstall = f"tidl-regress tools install {named} --force" if install.fetched else None
     if faults := list(identity.file_faults(install, target)):
         mend = reinstall or (
-            f"Put TI's tools for {target} there, or run `tidl-regress tools remove {named}` "
+            f"Put the tools for {target} there, or run `tidl-regress tools remove {named}` "
             "and add the folder as what it is."
         )
-        yield from (CheckResult("files", "fault", fault, mend) for fault in faults)
+        yield from (CheckResult("files", "fault", str(fault), mend) for fault in faults)
         return
     yield from _files(install)
     yield _release(install, target)
+    if doubt := identity.soc_doubt(install.tools, target):
+        yield CheckResult("soc", "warning", doubt, "Unless you changed that size, check the tarball's SoC.")
     yield from _libraries(install, target)
     with Runner(TidlBackend({target: install}, timeout)) as runner:
         try:
@@ -79,8 +81,8 @@ def examine(install: Install, target: Target, timeout: float) -> Iterator[CheckR
         except BrokenInstall as error:
             add_again = (
                 f"tidl-regress tools add {named} {shlex.quote(str(install.tools))} --tools-python PATH"
-            )
-            mend = _runtime_mend(str(error), target) or reinstall or add_again
+            ) + " --no-planner" * install.no_planner
+            mend = _runtime_mend(error.said, target) or reinstall or add_again
             yield CheckResult("providers", "fault", str(error), mend)
             return
         yield CheckResult(
@@ -93,6 +95,8 @@ def examine(install: Install, target: Target, timeout: float) -> Iterator[CheckR
 def _files(install: Install) -> Iterator[CheckResult]:
     tools, findings = install.tools, []
     programs = [tools / name for name in identity.NEEDED_FILES if name.endswith(".out")]
+    if install.no_planner:
+        programs.remove(tools / identity.PLANNER)
     if inert := [str(path) for path in programs if not os.access(path, os.X_OK)]:
         text = f"Not executable: {', '.join(Path(path).name for path in inert)}."
         findings.append(CheckResult("files", "fault", text, shlex.join(["chmod", "+x", *inert])))
@@ -103,6 +107,9 @@ def _files(install: Install) -> Iterator[CheckResult]:
     yield from findings or [
         CheckResult("files", "ok", "The compiler, the emulator and their helpers are there.")
     ]
+    if install.no_planner:
+        text = f"Declared to have none. Results are {install.origin.words}, and never qualify a release."
+        yield CheckResult("planner", "ok", text)
 
 
 def _release(install: Install, target: Target) -> CheckResult:
@@ -149,9 +156,9 @@ def _library_mend(missing: str, target: Target) -> str:
     return f"Install a package that has it, or use Ubuntu {ubuntu}, for which TI builds this release."
 
 
-def _runtime_mend(fault: str, target: Target) -> str | None:
+def _runtime_mend(loader_said: str, target: Target) -> str | None:
     """Where the system is at fault, so that installing again would change nothing."""
-    missing = re.search(r"version `(\S+)' not found|(\S+): cannot open shared object", fault)
+    missing = re.search(r"version `(\S+)' not found|(\S+): cannot open shared object", loader_said)
     return _library_mend(missing[1] or missing[2], target) if missing else None
 
 

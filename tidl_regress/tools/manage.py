@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,7 +53,7 @@ class Installer:
         if self.sha256 and self.sha256 not in present.downloads.values():
             self.say(f"The installed {target} came from a tarball with another checksum. Replacing it.")
         elif fault := _fault(present, target):
-            self.say(f"The installed {target} is broken, and is replaced: {_without_advice(fault)}")
+            self.say(f"The installed {target} is broken, and is replaced: {fault.cause}")
         else:
             return present
         return None
@@ -83,7 +84,7 @@ class Installer:
             install_packages(python, requirements, f"the packages of {release}")
         made = _described(target, tools, python, downloads | wheels)
         if fault := _fault(made, target):
-            raise BrokenInstall(f"{target} is not installed: {_without_advice(fault)}")
+            raise BrokenInstall(f"{target} is not installed: {fault.cause}")
         with Registry.editing() as installs:
             for key, other in installs.items():
                 if other.fetched and other.release == release.id:
@@ -107,19 +108,23 @@ class Installer:
                 may_fetch_python=self.mirror is None,
             )
         except BrokenInstall as error:
-            raise UserError(f"{str(error).rstrip('.')}. {way_out}") from None
+            raise UserError(f"{error.cause.rstrip('.')}.", way_out) from None
         if not (folder / "lib" / f"python{version}").is_dir():
             raise UserError(f"The wheel of {target.release} does not fit {self.python}. {way_out}")
         return python
 
 
-def add(target: Target, folder: Path, python: Path | None, say: Say) -> Install:
+def add(target: Target, folder: Path, python: Path | None, no_planner: bool, say: Say) -> Install:
     """Register tools where they are. Nothing in their folder changes."""
+    from tidl_regress.backends.tidl.identity import soc_doubt
+
     # Resolved, because TI's runner keeps a link that it points at whichever release came last.
     tools = _tools_folder(folder).resolve()
-    added = _described(target, tools, install_in_environment(tools, target, python).python, {})
+    added = _described(target, tools, python, {}, no_planner)
     if fault := _fault(added, target):
-        raise BrokenInstall(f"{target} is not registered. {fault}")
+        raise BrokenInstall(f"{target} is not registered. {fault.cause}", fault.way_out)
+    if doubt := soc_doubt(tools, target):
+        say(doubt)
     with InstallFolders(added.release).held(say), Registry.editing() as installs:
         present = installs.get(added.key)
         if present and present.fetched:
@@ -145,17 +150,12 @@ def remove(install: Install, say: Say) -> None:
         folders.sweep(spare=() if removed.fetched else [removed])
 
 
-def _described(target: Target, tools: Path, python: Path, downloads: dict[str, str]) -> Install:
-    release = target.release
-    parent = None if release.row else str(release.parent)
-    return Install(
-        release=release.id,
-        soc=target.soc.name,
-        tools=tools,
-        python=python,
-        parent=parent,
-        downloads=downloads,
-    )
+def _described(
+    target: Target, tools: Path, python: Path | None, downloads: dict[str, str], no_planner: bool = False
+) -> Install:
+    parent = None if target.release.row else str(target.release.parent)
+    install = install_in_environment(tools, target, python, no_planner)
+    return install.model_copy(update={"parent": parent, "downloads": downloads})
 
 
 def _unpack_tools(tarball: Path, folder: Path, target: Target) -> Path:
@@ -163,9 +163,8 @@ def _unpack_tools(tarball: Path, folder: Path, target: Target) -> Path:
 
     unpack(tarball, folder)
     tools = _tools_folder(folder)
-    if fault := next(file_faults(_described(target, tools, Path(), {}), target), None):
-        why = _without_advice(fault.replace(str(tools), "the tarball"))
-        raise UserError(f"That is not the tarball of {target}: {why}")
+    if fault := next(file_faults(_described(target, tools, None, {}), target, "the tarball"), None):
+        raise UserError(f"That is not the tarball of {target}: {fault.cause}")
     if not (tools / EMULATOR_LINK).exists():
         (tools / EMULATOR_LINK).unlink(missing_ok=True)
         (tools / EMULATOR_LINK).symlink_to(EMULATOR)
@@ -185,19 +184,16 @@ def _sibling(target: Target) -> Install | None:
     return None
 
 
-def _fault(install: Install, target: Target) -> str | None:
-    from tidl_regress.backends.tidl.backend import start_tools
+def _fault(install: Install, target: Target) -> BrokenInstall | None:
+    from tidl_regress.backends.tidl.backend import TidlBackend
+    from tidl_regress.harness.settings import DEFAULT_TIMEOUT
 
     try:
-        start_tools(install, target).close()
+        with closing(TidlBackend({target: install}, DEFAULT_TIMEOUT)) as backend:
+            backend.tools(target)
     except BrokenInstall as error:
-        return str(error)
+        return error
     return None
-
-
-def _without_advice(fault: str) -> str:
-    """A probe's advice is meant for those who set up the tools by hand."""
-    return fault.partition(". ")[0].rstrip(".") + "."
 
 
 def _remove_first(install: Install) -> str:

@@ -11,50 +11,64 @@ from pathlib import Path
 
 from tidl_regress.backends import worker
 from tidl_regress.backends.base import Backend, Run, Tools
+from tidl_regress.backends.known_good import known_good_job
 from tidl_regress.backends.sandbox import Ending, Sandbox, scratch
 from tidl_regress.backends.tidl import identity, onnxrt, tidlrt
 from tidl_regress.backends.tidl.agreement import held_to_host
 from tidl_regress.backends.tidl.board import Board, BoardInference
+from tidl_regress.backends.tidl.handover import notes_on, options_for_tools
 from tidl_regress.backends.tidl.installs import Install
 from tidl_regress.backends.tidl.traces import Trace, find_traces, onnx_name
-from tidl_regress.backends.tidl.workspace import Driver, Workspace
+from tidl_regress.backends.tidl.workspace import ENVIRONMENT, Driver, Workspace
 from tidl_regress.compare import Frames
-from tidl_regress.errors import BrokenInstall, Unavailable
+from tidl_regress.errors import BrokenInstall, Unavailable, UserError
 from tidl_regress.graphs.names import with_plain_names
 from tidl_regress.job import Job
-from tidl_regress.options import NAME_LISTS
+from tidl_regress.logs import failures
 from tidl_regress.outcome import Flow, Origin, Outcome, Placement, Stage
 from tidl_regress.targets import Target
 
 FLOWS: Mapping[Flow, Driver] = {Flow.ONNXRT: onnxrt, Flow.TIDLRT: tidlrt}
-# As TI's own runner does; without it, nodes on Arm get tensors padded to six dimensions.
-UNPADDED_SHAPES = {"TIDL_RT_ONNX_VARDIM": "1"}
 
 
 class TidlBackend(Backend):
-    origin = Origin.TIDL
     flows = frozenset(FLOWS)
 
     def __init__(self, installs: Mapping[Target, Install], timeout: float) -> None:
+        built = [install.name for install in installs.values() if install.no_planner]
+        if built and (shipped := [install.name for install in installs.values() if not install.no_planner]):
+            raise UserError(
+                f"One run takes TI's tools or source builds, never both. {built[0]} is a source build, "
+                f"and {shipped[0]} is not.",
+                "Run them one after the other.",
+            )
+        self.origin = Origin.SOURCE_BUILD if built else Origin.TIDL
         self._installs, self._timeout = installs, timeout
         self._sandboxes: dict[Target, Sandbox] = {}
         self._board: Board | None = None
 
-    def use_board(self, board: Board, target: Target, known_good: Job) -> None:
-        """From now on jobs go on to the board. Raises BrokenInstall unless it gets `known_good` right."""
-        with (
-            tempfile.TemporaryDirectory() as kept,
-            self._workspace(known_good, target, Path(kept, "check")) as (workspace, _),
-        ):
+    def use_board(self, board: Board, target: Target) -> None:
+        """From now on jobs go on to the board. Raises BrokenInstall unless a known-good model passes."""
+        if self.origin is Origin.SOURCE_BUILD:
+            raise UserError("A source build makes no memory plan, and a board needs one.", "Drop --board.")
+        with self._known_good(target) as workspace:
             host = _on_host(workspace)
+            identity.release_notes(host.log, target)
             if host.failure:
-                raise BrokenInstall(f"A known-good model fails on {target}: {host.failure}.")
+                raise BrokenInstall(
+                    f"A known-good model fails on {target}: {host.failure}.", self.way_out(host)
+                )
             self._board, self.last_stage = board, Stage.BOARD
             board.admit(_board_inference(workspace, host))
 
     def tools(self, target: Target) -> Tools:
         sandbox = self._sandbox(target)
         return Tools(identity.fingerprint(self._installs[target], sandbox), sandbox.runtime)
+
+    def way_out(self, failed: Run) -> str:
+        return (
+            identity.DECLARE_SOURCE_BUILD if failures.first_line(failed.log, failures.PLANNING_FAILED) else ""
+        )
 
     def run(self, job: Job, target: Target, keep: Path) -> Run:
         if self._board:
@@ -65,7 +79,8 @@ class TidlBackend(Backend):
             run = _on_host(workspace)
             if self._board and not run.failure:
                 run = self._board.run(_board_inference(workspace, run), workspace.folder / "board")
-        return _with_names(run, names)
+        notes = (*identity.release_notes(run.log, target), *notes_on(job, target.release), *run.notes)
+        return _with_names(replace(run, notes=notes), names)
 
     def trace(self, job: Job, target: Target, compiled: Path, keep: Path) -> list[Trace]:
         """Run the network that an earlier run left in `compiled` once more, with layer traces.
@@ -94,27 +109,62 @@ class TidlBackend(Backend):
             self._board.close()
 
     @contextlib.contextmanager
-    def _workspace(self, job: Job, target: Target, keep: Path) -> Iterator[tuple[Workspace, dict[str, str]]]:
+    def _workspace(
+        self, job: Job, target: Target, keep: Path, *, with_planner: bool = False
+    ) -> Iterator[tuple[Workspace, dict[str, str]]]:
         """With the job's own names, by those that the workspace has."""
         # TI's tools build shell commands from names, and separate names by spaces and commas in their files.
         model, plain = with_plain_names(job.model)
-        lists = {
-            option: ", ".join(plain.get(name, name) for name in job.options.listed(option))
-            for option in NAME_LISTS
-            if option in job.options.tidl
-        }
-        plain_job = Job(model, _renamed(job.inputs, plain), job.options.updated(lists))
-        with scratch(model, plain_job.inputs, keep) as folder:
-            workspace = Workspace(plain_job, target, folder, self._sandbox(target), self._timeout)
+        inputs, install, sandbox = _renamed(job.inputs, plain), self._installs[target], self._sandbox(target)
+        with scratch(model, inputs, keep) as folder:
+            plain_job = Job(model, inputs, options_for_tools(job, plain, folder))
+            has_planner = with_planner or not install.no_planner
+            workspace = Workspace(plain_job, target, folder, sandbox, self._timeout, has_planner)
             workspace.artifacts.mkdir()
-            workspace.tools.symlink_to(self._installs[target].tools)
-            yield workspace, {new: old for old, new in plain.items()}
-            workspace.tools.unlink()
+            with workspace.linked_to(install.tools):
+                yield workspace, {new: old for old, new in plain.items()}
+
+    @contextlib.contextmanager
+    def _known_good(self, target: Target) -> Iterator[Workspace]:
+        with (
+            tempfile.TemporaryDirectory() as kept,
+            self._workspace(known_good_job(), target, Path(kept, "check"), with_planner=True) as (
+                workspace,
+                _,
+            ),
+        ):
+            yield workspace
 
     def _sandbox(self, target: Target) -> Sandbox:
+        """Raises BrokenInstall unless the install passes every probe."""
         if target not in self._sandboxes:
-            self._sandboxes[target] = start_tools(self._installs[target], target)
+            install = self._installs[target]
+            if fault := next(identity.file_faults(install, target), None):
+                raise fault
+            self._sandboxes[target] = sandbox = Sandbox([str(install.python)], tools_environment(install))
+            try:
+                if fault := identity.runtime_fault(sandbox, install, target) or self._misdeclared(target):
+                    raise fault
+            except BaseException:
+                self._sandboxes.pop(target).close()
+                raise
         return self._sandboxes[target]
+
+    def _misdeclared(self, target: Target) -> BrokenInstall | None:
+        """A source build may have a placeholder under the planner's name. Only a compile can tell."""
+        install = self._installs[target]
+        if not (install.no_planner and (install.tools / identity.PLANNER).exists()):
+            return None
+        with self._known_good(target) as workspace:
+            compiled = onnxrt.compile_model(workspace)
+        if failures.first_line(compiled.log, failures.PLANNING_FAILED):
+            return None
+        if compiled.failure:
+            return BrokenInstall(f"A known-good model fails on {target}: {compiled.failure}.")
+        return BrokenInstall(
+            f"{install.tools} has a memory planner, {identity.PLANNER}, so it is no source build.",
+            "Drop --no-planner.",
+        )
 
 
 def _on_host(workspace: Workspace) -> Run:
@@ -128,7 +178,7 @@ def _on_host(workspace: Workspace) -> Run:
 
 def _board_inference(workspace: Workspace, host: Run) -> BoardInference:
     driver = FLOWS[workspace.job.options.flow]
-    request = {**driver.inference(workspace, Stage.BOARD), "name": "board", "environment": UNPADDED_SHAPES}
+    request = {**driver.inference(workspace, Stage.BOARD), "name": "board", "environment": ENVIRONMENT}
     artifacts = [
         str(path.relative_to(workspace.folder)) for path in workspace.artifacts.iterdir() if path.is_file()
     ]
@@ -149,17 +199,6 @@ def _inferred(job: Job, so_far: Run, stage: Stage, ending: Ending, folder: Path)
     return replace(run, outputs=(), failure=got) if isinstance(got, Outcome) else replace(run, outputs=got)
 
 
-def start_tools(install: Install, target: Target) -> Sandbox:
-    """A worker in the install's Python. Raises BrokenInstall unless the install passes every probe."""
-    if fault := next(identity.file_faults(install, target), None):
-        raise BrokenInstall(fault)
-    sandbox = Sandbox([str(install.python)], tools_environment(install))
-    if fault := next(identity.runtime_faults(sandbox, install, target), None):
-        sandbox.close()
-        raise BrokenInstall(fault)
-    return sandbox
-
-
 def tools_environment(install: Install) -> dict[str, str]:
     return {
         "TIDL_TOOLS_PATH": str(install.tools),
@@ -167,7 +206,6 @@ def tools_environment(install: Install) -> dict[str, str]:
         "LD_LIBRARY_PATH": os.pathsep.join(
             filter(None, [str(install.tools), os.environ.get("LD_LIBRARY_PATH")])
         ),
-        **UNPADDED_SHAPES,
     }
 
 

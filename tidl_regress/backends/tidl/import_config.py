@@ -12,6 +12,7 @@ from tidl_regress.errors import Unavailable, UserError
 from tidl_regress.graphs.shapes import real_inputs
 from tidl_regress.job import Job
 from tidl_regress.options import PINNED, Options
+from tidl_regress.targets import Release
 
 Settings = dict[str, object]
 
@@ -24,32 +25,45 @@ _KEYS = {
     "advanced_options:add_data_convert_ops": "addDataConvertToNet",
     "advanced_options:c7x_firmware_version": "c7xFirmwareVersion",
     "advanced_options:calibration_iterations": "biasCalibrationIterations",
+    "advanced_options:enable_shape_folding": "enableShapeFolding",
+    "advanced_options:high_resolution_optimization": "enableHighResOptimization",
     "advanced_options:inference_mode": "inferenceMode",
     "advanced_options:num_cores": "numCores",
+    "advanced_options:optimize_batchnorm_higherdims": "optimizeBatchNormHigherDims",
     "advanced_options:output_feature_16bit_names_list": "outputFeature16bitNamesList",
     "advanced_options:params_16bit_names_list": "params16bitNamesList",
+    "advanced_options:pre_batchnorm_fold": "foldPreBnConv2D",
+    "advanced_options:quant_params_proto_path": "quantParamsPrototxtFile",
     "advanced_options:quantization_scale_type": "quantizationStyle",
+    "advanced_options:softmax16BitScaleUpdate": "softmax16BitScaleUpdate",
+    "advanced_options:use16BitForTopK": "use16BitForTopK",
 }
-_POWERS_OF_TWO = 3
+_POWERS_OF_TWO, _ASYMMETRIC = 3, 6
+_BIASES_ONLY, _MIN_MAX = 4, 132
 _CODES = {
-    "calibrationOption": {"0": 64, "1": 7, "2": 132},
-    "quantizationStyle": {"0": 2, "1": _POWERS_OF_TWO, "4": 6},  # eTIDL_QuantStyle in TI's itidl_ti.h
+    "calibrationOption": {"0": 64, "1": 7, "2": _MIN_MAX},
+    "quantizationStyle": {
+        "0": 2,
+        "1": _POWERS_OF_TWO,
+        "4": _ASYMMETRIC,
+    },  # eTIDL_QuantStyle in TI's itidl_ti.h
 }
 _AXES = ("numBatches", "inDIM1", "inDIM2", "inNumChannels", "inHeight", "inWidth")
 
 
-def import_settings(job: Job) -> Settings:
+def import_settings(job: Job, release: Release) -> Settings:
     """All but the paths."""
     settings = _from_options(job.options)
     names = [value.name for value in real_inputs(job.model)]
     outputs = [value.name for value in job.model.graph.output]
     stacks = {name: np.stack([frame[name] for frame in job.inputs]) for name in names}
     each = [
-        _shape(name, stack.shape[1:]) | _encoding(name, stack, job.options.bits, settings)
+        _shape(name, stack.shape[1:], release) | _encoding(name, stack, job.options.bits, settings)
         for name, stack in stacks.items()
     ]
     settings |= {key: [own[key] for own in each] for own in each[:1] for key in own}
-    if all(stack.ndim <= 5 for stack in stacks.values()):  # old importers know four axes
+    # Old importers know four axes.
+    if not release.since("11.2") and all(stack.ndim <= 5 for stack in stacks.values()):
         settings = {key: value for key, value in settings.items() if not key.startswith("inDIM")}
     if str(settings["addDataConvertToNet"]) in {"2", "3"}:
         settings["outElementType"] = [FLOAT] * len(outputs)
@@ -91,14 +105,17 @@ def _from_options(options: Options) -> Settings:
         is_number = text.isdigit() and not key.endswith("List")
         if text:
             settings[key] = _CODES[key][text] if key in _CODES else int(text) if is_number else text
+    if settings["quantizationStyle"] == _ASYMMETRIC and settings["calibrationOption"] != _MIN_MAX:
+        settings["calibrationOption"] = _BIASES_ONLY  # as TI does in the ONNX Runtime flow
     return settings
 
 
-def _shape(name: str, shape: tuple[int, ...]) -> Settings:
+def _shape(name: str, shape: tuple[int, ...], release: Release) -> Settings:
     if len(shape) > len(_AXES):
         raise Unavailable(f"the config-file flow cannot describe input {name}, which has {len(shape)} axes")
-    sizes = (shape[0], 1, 1, *shape[1:]) if len(shape) == 4 else (1,) * (len(_AXES) - len(shape)) + shape
-    return dict(zip(_AXES, sizes, strict=True))
+    if len(shape) == 4 and not release.since("11.2"):
+        shape = (shape[0], 1, 1, *shape[1:])  # from 11.2, N is simply the fourth axis from the end
+    return dict(zip(_AXES, (1,) * (len(_AXES) - len(shape)) + shape, strict=True))
 
 
 def _encoding(name: str, frames: Array, bits: int, settings: Settings) -> Settings:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tidl_regress.errors import UserError
 from tidl_regress.files import data_home
+from tidl_regress.outcome import Origin
 from tidl_regress.stored import FORMAT, Document, Record
 from tidl_regress.targets import RELEASES, Release, Soc, Target, find_soc, new_release
 
@@ -25,6 +26,12 @@ class Install(Record):
     """Of a release that is not in the table."""
     downloads: dict[str, str] = {}
     """The SHA-256 of each file that was fetched, by name. Empty for an install that was only registered."""
+    no_planner: bool = False
+    """The user has declared it a build of TI's published source, which lacks the memory planner."""
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.SOURCE_BUILD if self.no_planner else Origin.TIDL
 
     @property
     def key(self) -> tuple[str, str]:
@@ -81,10 +88,12 @@ def tools_in_environment(environment: Mapping[str, str] = os.environ) -> Path | 
     return Path(environment[TOOLS_VARIABLE]).absolute() if environment.get(TOOLS_VARIABLE) else None
 
 
-def install_in_environment(tools: Path, target: Target, python: Path | None) -> Install:
+def install_in_environment(tools: Path, target: Target, python: Path | None, no_planner: bool) -> Install:
     # Not resolved: a virtual environment's interpreter is a link that must keep its own path.
     interpreter = (python or Path(sys.executable)).absolute()
-    return Install(release=target.release.id, soc=target.soc.name, tools=tools, python=interpreter)
+    return Install(
+        release=target.release.id, soc=target.soc.name, tools=tools, python=interpreter, no_planner=no_planner
+    )
 
 
 def soc_in_environment(tools: Path) -> Soc:

@@ -9,6 +9,7 @@ import onnx
 
 from tidl_regress.backends.base import Run
 from tidl_regress.backends.sandbox import Ending, error_at
+from tidl_regress.backends.tidl.identity import DEVICE_CONFIG, PLANNER
 from tidl_regress.backends.tidl.import_config import Settings, import_settings, write_config
 from tidl_regress.backends.tidl.traces import BASE_NAME
 from tidl_regress.backends.tidl.workspace import Workspace
@@ -36,7 +37,7 @@ def compile_model(workspace: Workspace) -> Run:
     _output_shapes(workspace.job.model)  # better to refuse before the compile than after
     config = workspace.artifacts / "import.cfg"
     settings = {
-        **import_settings(workspace.job),
+        **import_settings(workspace.job, workspace.target.release),
         **_raw_inputs(workspace),
         "inData": workspace.folder / INPUTS,
         "inputNetFile": workspace.folder / "model.onnx",
@@ -44,10 +45,12 @@ def compile_model(workspace: Workspace) -> Run:
         "outputParamsFile": workspace.artifacts / DESCRIPTOR_PREFIX,
         # The defaults of these four point into an SDK's source tree.
         "tidlStatsTool": workspace.tools / TEST_BENCH,
-        "perfSimTool": workspace.tools / "ti_cnnperfsim.out",
-        "perfSimConfig": workspace.tools / "device_config.cfg",
+        "perfSimTool": workspace.tools / PLANNER,
+        "perfSimConfig": workspace.tools / DEVICE_CONFIG,
         "graphVizTool": workspace.tools / "tidl_graphVisualiser.out",
     }
+    if workspace.target.release.since("11.2"):
+        settings["ncTempInfoDir"] = workspace.folder
     write_config(config, settings)
     ending = workspace.compile(command=[str(workspace.tools / IMPORTER), str(config)])
     if line := failures.first_line(ending.log, failures.NOT_CALIBRATED):

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,13 +12,21 @@ from filelock import FileLock
 
 from tidl_regress.backends.base import Run
 from tidl_regress.backends.sandbox import Ending, Sandbox
-from tidl_regress.backends.tidl.identity import log_fault
+from tidl_regress.backends.tidl.identity import PLANNER
 from tidl_regress.compare import Frames
 from tidl_regress.errors import BrokenInstall
 from tidl_regress.job import Job
 from tidl_regress.logs import failures
-from tidl_regress.outcome import Flow, Outcome, Placement, Stage
+from tidl_regress.outcome import Outcome, Placement, Stage
 from tidl_regress.targets import Target
+
+ENVIRONMENT = {
+    # As TI's own runner does; without it, nodes on Arm get tensors padded to six dimensions.
+    "TIDL_RT_ONNX_VARDIM": "1",
+    # Without it the runtime does not say why it refuses a network.
+    "TIDL_RT_DEBUG": "1",
+}
+"""Of every stage, on the host and on a board."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,7 @@ class Workspace:
     folder: Path
     sandbox: Sandbox
     timeout: float
+    has_planner: bool
 
     @property
     def tools(self) -> Path:
@@ -41,17 +52,34 @@ class Workspace:
     def traces(self) -> Path:
         return self.folder / "traces"
 
+    @contextlib.contextmanager
+    def linked_to(self, tools: Path) -> Iterator[None]:
+        if self.has_planner or not (tools / PLANNER).exists():
+            self.tools.symlink_to(tools)
+            yield
+            self.tools.unlink()
+            return
+        # The importer does without a planner that is absent, and gives up at one that makes no plan.
+        self.tools.mkdir()
+        for path in tools.iterdir():
+            if path.name != PLANNER:
+                (self.tools / path.name).symlink_to(path)
+        yield
+        shutil.rmtree(self.tools)
+
     def stage(self, name: str, **request: Any) -> Ending:
-        ending = self.sandbox.run(
-            name, self.folder, self.timeout, environment={"TIDL_TOOLS_PATH": str(self.tools)}, **request
-        )
-        if fault := failures.install_fault(ending.log) or log_fault(ending.log, self.target):
+        """The ending's log lacks the lines that are excused. The file in the folder is whole."""
+        environment = {**ENVIRONMENT, "TIDL_TOOLS_PATH": str(self.tools)}
+        ending = self.sandbox.run(name, self.folder, self.timeout, environment=environment, **request)
+        wants_plan = self.job.options.bits != 32  # a float network is never planned
+        log = failures.without_missing_plan(ending.log, has_planner=self.has_planner, wants_plan=wants_plan)
+        if fault := failures.install_fault(log):
             raise BrokenInstall(f"The tools for {self.target} cannot be trusted: {fault}")
-        return ending
+        return replace(ending, log=log)
 
     def compile(self, **request: Any) -> Ending:
         # Before 11.2 the memory planner's files go under /tmp whatever we ask, so compiles take turns.
-        private = self.target.release.since("11.2") and self.job.options.flow is Flow.ONNXRT
+        private = self.target.release.since("11.2")
         with contextlib.nullcontext() if private else FileLock(f"/tmp/tidl-regress-{os.getuid()}.lock"):
             return self.stage("compile", **request)
 

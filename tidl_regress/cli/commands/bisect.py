@@ -32,6 +32,7 @@ def bisect(
     timeout: run.Timeout = None,
     no_cache: run.NoCache = False,
     tools_python: run.ToolsPython = None,
+    no_planner: run.NoPlanner = False,
     parent: run.Parent = None,
 ) -> None:
     """Find the release that broke or fixed a case or a model.
@@ -50,7 +51,9 @@ def bisect(
         raise UserError("Name a case, or give --model.")
     catalog = chosen_cases(load_catalog(cases or ()), [case] if case else [], bool(models))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
-    settings = Settings((), socs or (), backend, time_limit(timeout), tools_python, parent)
+    settings = Settings(
+        (), socs or (), backend, time_limit(timeout), tools_python, parent, no_planner=no_planner
+    )
     work = Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine())
     with own_faults_are_no_verdict():
         found = bisect(good, bad, settings, work)

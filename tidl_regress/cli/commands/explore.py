@@ -15,6 +15,7 @@ from tidl_regress.cli.run_options import (
     CompileOptions,
     FlowName,
     MaxSeconds,
+    NoPlanner,
     Parent,
     Socs,
     Timeout,
@@ -57,6 +58,7 @@ def explore(
     cases: CaseFolders = None,
     timeout: Timeout = None,
     tools_python: ToolsPython = None,
+    no_planner: NoPlanner = False,
     parent: Parent = None,
 ) -> None:
     """Search for where a case starts to fail, or for new failures.
@@ -81,7 +83,7 @@ def explore(
         Destinations().folder("-o", output)
     limit = Budget((TOYS if name else GRAPHS) if budget is None else budget, seconds, _count_up)
     chosen, selection = Settings(
-        sdk, socs or (), backend, time_limit(timeout), tools_python, parent
+        sdk, socs or (), backend, time_limit(timeout), tools_python, parent, no_planner=no_planner
     ).resolve()
     one_flow, *other_flows = choose_flows([flow], chosen)
     if other_flows:

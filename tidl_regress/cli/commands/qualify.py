@@ -62,6 +62,7 @@ def qualify(
     timeout: run.Timeout = None,
     no_cache: run.NoCache = False,
     tools_python: run.ToolsPython = None,
+    no_planner: run.NoPlanner = False,
     parent: run.Parent = None,
 ) -> None:
     """Say what a candidate release broke and fixed, against a baseline.
@@ -91,7 +92,7 @@ def qualify(
     request = QualifyRequest(
         baseline,
         candidate,
-        Settings((), socs or (), backend, time_limit(timeout), tools_python, parent, board),
+        Settings((), socs or (), backend, time_limit(timeout), tools_python, parent, board, no_planner),
         Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine()),
         saved,
         [] if not names or "cases" in names else list(catalog.cases),

@@ -29,6 +29,7 @@ def reduce(
     flow: Annotated[str | None, typer.Option(metavar="FLOW", help="onnxrt (default) or tidlrt.")] = None,
     board: shared.Board = None,
     tools_python: shared.ToolsPython = None,
+    no_planner: shared.NoPlanner = False,
     parent: shared.Parent = None,
     inputs: shared.Inputs = None,
     shapes: shared.Shapes = None,
@@ -66,7 +67,7 @@ def reduce(
         raise UserError("Say what fails: give either --sdk and --soc, or --check 'CMD {}'.")
     for_a_backend = (soc, flow, board, tools_python, parent, bits, options, limit)
     if check is not None and (
-        optimiser or backend != "auto" or any(each is not None for each in for_a_backend)
+        optimiser or no_planner or backend != "auto" or any(each is not None for each in for_a_backend)
     ):
         raise UserError("With --check your command does the compiling. Options for that go with --sdk.")
     request = ReduceRequest(
@@ -81,6 +82,7 @@ def reduce(
             tools_python,
             parent,
             board,
+            no_planner,
         ),
         command=check,
         flows=[flow] if flow else [],

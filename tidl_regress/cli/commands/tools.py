@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tidl_regress.cli.commands import AsJson, new_app, remark, show
-from tidl_regress.cli.run_options import Parent, Socs, Timeout, ToolsPython
+from tidl_regress.cli.run_options import NoPlanner, Parent, Socs, Timeout, ToolsPython
 from tidl_regress.errors import UserError
 from tidl_regress.text import columns
 
@@ -43,10 +43,12 @@ def install(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the files, and fetch nothing.")] = False,
 ) -> None:
     """Fetch a release's tools, set them up and register them. TI's licence applies."""
+    from tidl_regress.files import data_home
     from tidl_regress.tools.choose import targets_to_set_up
     from tidl_regress.tools.download import DownloadSite
     from tidl_regress.tools.manage import Installer
 
+    data_home(create=True)
     origin = None if mirror is None else DownloadSite.mirror(mirror)
     selection = targets_to_set_up(release, _some(socs, "--soc"), parent)
     if sha256 is not None:
@@ -75,21 +77,24 @@ def add(
         Path | None,
         typer.Option("--tools-python", "--python", metavar="PATH", help="The Python that has TI's wheel."),
     ] = None,
+    no_planner: NoPlanner = False,
     parent: Parent = None,
 ) -> None:
     """Register tools that are already on this machine. Their folder is never changed."""
     from tidl_regress.backends.tidl.installs import TOOLS_VARIABLE, tools_in_environment
+    from tidl_regress.files import data_home
     from tidl_regress.tools import manage
     from tidl_regress.tools.choose import targets_to_set_up
 
+    data_home(create=True)
     selection = targets_to_set_up(release, _some([soc], "--soc"), parent)
     if len(selection.targets) > 1:
         raise UserError("A tidl_tools folder holds one release for one SoC. Add each on its own.")
     if not (folder := folder or tools_in_environment()):
         raise UserError(f"Name the tidl_tools folder, or set {TOOLS_VARIABLE}.")
     remark(selection.notes)
-    added = manage.add(selection.targets[0], folder, python, _say)
-    show([f"{added.name} is registered at {added.tools}"])
+    added = manage.add(selection.targets[0], folder, python, no_planner, _say)
+    show([f"{added.name} is registered at {added.tools}{_kind(added)}"])
 
 
 @app.command("list")
@@ -135,6 +140,7 @@ def doctor(
     ] = None,
     socs: Socs = None,
     python: ToolsPython = None,
+    no_planner: NoPlanner = False,
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
@@ -143,10 +149,11 @@ def doctor(
     from tidl_regress.tools.doctor import examine, examine_shared_memory
 
     seconds = time_limit(timeout)
-    patients = _patients(releases or [], socs, python)
+    patients = _patients(releases or [], socs, python, no_planner)
     checks = {"This machine": examine_shared_memory()}
     checks |= {
-        f"{target} in {each.tools}": examine(each, target, seconds) for target, each in patients.items()
+        f"{target} in {each.tools}{_kind(each)}": examine(each, target, seconds)
+        for target, each in patients.items()
     }
     found = {title: list(each if as_json else _shown(title, each)) for title, each in checks.items()}
     levels = [finding.level for findings in found.values() for finding in findings]
@@ -233,7 +240,9 @@ def _files(target: Target, mirror: DownloadSite | None) -> Iterator[str]:
         yield " ".join(origin.shown(source.paths[0]) for origin in origins)
 
 
-def _patients(releases: list[str], socs: list[str] | None, python: Path | None) -> dict[Target, Install]:
+def _patients(
+    releases: list[str], socs: list[str] | None, python: Path | None, no_planner: bool
+) -> dict[Target, Install]:
     """As in a run, TIDL_TOOLS_PATH holds the named release if that is not registered."""
     from tidl_regress.backends.tidl import installs
     from tidl_regress.tools.choose import registered, targets_to_set_up
@@ -245,7 +254,7 @@ def _patients(releases: list[str], socs: list[str] | None, python: Path | None) 
     if tools and len(releases) == 1 and not found[releases[0]]:
         socs = socs or [installs.soc_in_environment(tools).name]
         target = targets_to_set_up(releases[0], socs, None).targets[0]
-        return {target: installs.install_in_environment(tools, target, python)}
+        return {target: installs.install_in_environment(tools, target, python, no_planner)}
     if missing := [name for name, its_installs in found.items() if not its_installs]:
         raise _not_registered(missing, socs)
     return {target: each for its_installs in found.values() for target, each in its_installs.items()}
@@ -262,10 +271,19 @@ def _shown(title: str, findings: Iterable[CheckResult]) -> Iterator[CheckResult]
         yield finding
 
 
+def _kind(install: Install) -> str:
+    return ", source build" if install.no_planner else ""
+
+
 def _origin(install: Install) -> str:
     how = "installed" if install.fetched else "added"
     parent = f", parent {install.parent}" if install.parent else ""
-    return how + parent + ("" if install.tools.is_dir() and install.python.exists() else ", MISSING")
+    return (
+        how
+        + _kind(install)
+        + parent
+        + ("" if install.tools.is_dir() and install.python.exists() else ", MISSING")
+    )
 
 
 def _not_registered(releases: Sequence[str], socs: Sequence[str] | None) -> UserError:
