@@ -1,14 +1,17 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import command
+from tests.support import command, edit
 from tidl_regress.backends.tidl.installs import Install, Registry
+from tidl_regress.catalog import PACKAGED_CASES, Case
 from tidl_regress.catalog.export import ExportedCase
 from tidl_regress.catalog.observations import Observation, ObservationFile
-from tidl_regress.outcome import Kind, Outcome, Stage
+from tidl_regress.catalog.toy import toy_of
+from tidl_regress.outcome import Flow, Kind, Outcome, Stage
 
 CASES = {
     "garbage_up": """
@@ -47,7 +50,7 @@ def write_case(root, name, header, title="A title"):
     body = "## What you see\nSeen.\n## Cause\nCaused.\n## What to do\nDone.\n"
     (folder / "case.md").write_text(f"```toml\nformat = 1\n{header}\n```\n# {title}\n{body}", "utf-8")
     if "trigger" in header:
-        (folder / "model.py").write_text("raise SystemExit('listing cases must not run their code')")
+        shutil.copy(PACKAGED_CASES / "grouped_deconv" / "model.py", folder)
 
 
 @pytest.fixture
@@ -68,7 +71,7 @@ def run(root):
     return run
 
 
-def observe(root, kind, *, twin=False):
+def observe(root, kind, *, twin=False, digest=None):
     seen = Observation(
         sdk="09_02_06_00",
         soc="am68a",
@@ -77,7 +80,7 @@ def observe(root, kind, *, twin=False):
         flow="onnxrt",
         twin=twin,
         last_stage="host",
-        digest="stale",
+        digest=digest or toy_of(Case.read(root), "default", Flow.ONNXRT).job.digest,
         fingerprint="",
         runtime="1.14.0",
         day="2026-01-01",
@@ -130,7 +133,7 @@ def test_a_status_says_how_it_is_known(run):
     assert "wrong-output (reported on 09_02_06_00)" in run("--sdk", "9.2", "--soc", "am68a").out
     later = run("--sdk", "10.0", "--soc", "am68a")
     assert "(reported on 09_02_06_00; inferred: carried from an earlier release)" in later.out
-    assert "Not listed: 2 more" in later.err
+    assert "Not listed: 2 more that may apply" in later.err
 
 
 def test_a_registered_release_inherits_its_parents_evidence(run, tmp_path):
@@ -148,18 +151,25 @@ def test_shows_one_case(run):
     assert "no release named" in run("no_tools").out
 
 
-def test_a_stored_observation_is_labelled_and_hides_no_report(run, root):
-    observe(root / "garbage_up", Kind.OK)
-    page = run("garbage_up", "--sdk", "9.2", "--soc", "am68a").out
-    assert "works (observed on 09_02_06_00) [stored; not checked against today's toy]" in page
-    assert "garbage_up" in run("--sdk", "9.2", "--soc", "am68a", "--flow", "onnxrt").out
+@pytest.mark.parametrize(
+    ("digest", "shown"), [(None, "works (observed"), ("stale", "wrong-output (reported")]
+)
+def test_only_an_observation_of_todays_toy_outranks_a_report(run, root, digest, shown):
+    observe(root / "garbage_up", Kind.OK, digest=digest)
+    assert f"(onnxrt): {shown}" in run("garbage_up", "--sdk", "9.2", "--soc", "am68a", "--flow", "onnxrt").out
 
 
 @pytest.mark.parametrize("twin", [False, True])
-def test_an_observed_failure_of_the_toy_lists_the_case(run, root, tmp_path, twin):
-    observe(tmp_path / "team" / "no_tools", Kind.CRASH, twin=twin)
-    listing = run("--sdk", "9.2", "--cases", tmp_path / "team").out
-    assert ("crash at host (observed on 09_02_06_00) [stored;" in listing) is not twin
+def test_an_observed_failure_of_the_toy_lists_the_case(run, root, twin):
+    edit(root / "garbage_up" / "case.md", 'releases = ["9.2"]', 'releases = ["10.0"]')
+    observe(root / "garbage_up", Kind.WRONG_OUTPUT, twin=twin)
+    assert ("wrong-output at host (observed on 09_02_06_00)" in run("--sdk", "9.2").out) is not twin
+
+
+def test_what_may_apply_is_counted_and_can_be_listed(run):
+    target = "--sdk", "10.0", "--soc", "TDA4VM", "--kind", "defect"
+    assert "Not listed: 1 more that may apply" in run(*target).err
+    assert "possible: wrong-output (reported on 09_02_06_00 for am68a" in run(*target, "--possible").out
 
 
 def test_private_text_stays_text(run, tmp_path):
@@ -201,7 +211,7 @@ def test_bad_input(run, arguments, message):
 def test_the_packaged_cases_are_listed_without_onnx_or_numpy():
     script = (
         "import sys; sys.modules.update(onnx=None, numpy=None);"
-        "from tidl_regress.cli import main; main(['cases', '--json', '--sdk', '9.2', '--soc', 'TDA4VL'])"
+        "from tidl_regress.cli import main; main(['cases', '--json', '--kind', 'defect'])"
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert "grouped_deconv" in [case["id"] for case in json.loads(printed)]

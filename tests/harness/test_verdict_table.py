@@ -23,13 +23,15 @@ FAILS = Outcome(Kind.WRONG_OUTPUT, Stage.HOST)
 GROUPED = {"op": "ConvTranspose", "group": 1}
 
 
-def make_up(folder, outcome, sdk="09_02_09_00", soc="am68a", flow="onnxrt", twin=False, digest=None):
+def make_up(
+    folder, outcome, sdk="09_02_09_00", soc="am68a", flow="onnxrt", twin=False, digest=None, backend="tidl"
+):
     case = Case.read(folder)
     toy = Toy(case, case.variants[0], flow, twin)
     seen = Observation(
         sdk=sdk,
         soc=soc,
-        backend="tidl",
+        backend=backend,
         variant="default",
         flow=flow,
         twin=twin,
@@ -238,3 +240,31 @@ def test_a_new_release_is_judged_by_its_own_runtime_once_recorded(cases, tmp_pat
         seen += verdicts(run(cases, only=["ort_pad_maxpool_wrong"], sdk="11_03_00_00")[1]).values()
         assert command("record", cases.parent / "run.json", "--cases", cases).status == 0
     assert seen == ["CHANGED", "KNOWN"]
+
+
+def test_a_source_build_is_weaker_evidence_on_tis_tools(tmp_path, double):
+    cases = tmp_path / "cases"
+    for name, outcome in {"failed_there": FAILS, "worked_there": WORKS, "outranked": FAILS}.items():
+        make_up(copy_case("grouped_deconv", cases, name), outcome, backend="source-build")
+    make_up(cases / "outranked", WORKS)
+    register(double)
+    assert verdicts(run(cases)[1]) == {
+        "failed_there": "NOT_REPRODUCED",
+        "worked_there": "PASS",
+        "outranked": "PASS",
+    }
+    double.misbehave(fault("wrong", **GROUPED))
+    ended, report = run(cases, "--no-cache")
+    assert verdicts(report) == {"failed_there": "KNOWN", "worked_there": "NEW", "outranked": "REGRESSED"}
+    assert "(observed on a source build of 09_02_09_00)" in ended.out
+
+
+def test_a_crash_that_another_soc_had_is_not_new_where_the_nodes_stay_on_arm(tmp_path):
+    folder = copy_case("grouped_deconv", tmp_path / "cases")
+    edit(folder / "case.md", 'symptom = "wrong-output"\nstage = "host"', 'symptom = "crash"')
+    register(Double(tmp_path / "tools", "11_00_06_00", "am69a").misbehave(fault("arm", **GROUPED)))
+    for expected in ("MOVED_TO_ARM", "KNOWN"):
+        ended, report = run(folder.parent, sdk="11_00_06_00")
+        assert (ended.status, verdicts(report)) == (0, {"grouped_deconv": expected})
+        assert report["results"][0]["known_issue"] is None
+        assert command("record", tmp_path / "run.json", "--cases", folder.parent).status == 0

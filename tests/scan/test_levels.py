@@ -31,7 +31,7 @@ def scanned(folder, **settings):
         ([report(HERE, "am62a")], "possible", "possible"),
         ([report(EARLIER, "am62a")], "possible", "remote"),
         ([report(LONG_AGO, "am62a")], "remote", "remote"),
-        ([report(LATER)], "remote", "remote"),
+        ([report(LATER)], "possible", "remote"),
         ([report(LONG_AGO), report(EARLIER, says="fixed")], None, None),
         ([report(LONG_AGO), report(HERE, says="fix-promised")], "possible", "remote"),
         ([report(HERE, "am62a"), report(HERE, says="works")], None, None),
@@ -101,6 +101,6 @@ def test_the_table_shows_where_an_upgrade_helps(tmp_path):
     (row,) = [line for line in table_lines(scans) if line.startswith("made_up")]
     assert re.split(" {2,}", row)[1:] == [
         "likely (reported)",
-        "works (reported)",
-        "works (reported, inferred)",
+        "works, reported",
+        "works, inferred",
     ]

@@ -9,14 +9,13 @@ from xml.etree import ElementTree
 import onnx
 import pytest
 
-from tidl_regress.catalog.toy import case_evidence, toy_of
+from tidl_regress.catalog.toy import toy_of
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.view import view
 from tidl_regress.offload import rules_for
 from tidl_regress.outcome import Flow
 from tidl_regress.site.data import KnowledgeBase
 from tidl_regress.site.diagram import MAX_NODES, diagram
-from tidl_regress.site.entries import TARGETS, Entry
 
 HEADINGS = [
     "What you see",
@@ -77,7 +76,7 @@ def test_each_status_keeps_its_grade(site):
         for release in releases
     }
     expected = {
-        "10_00_06_00": None,
+        "10_00_06_00": "not-offloaded, predicted",
         "10_00_08_00": "fails, reported",
         "10_01_04_00": "fails, inferred",
         "11_00_08_00": "fails, promised",
@@ -87,17 +86,8 @@ def test_each_status_keeps_its_grade(site):
         "11_02_05_00": "works, inferred",
     }
     assert {release: found.get((release, "am68a")) for release in expected} == expected
-    assert {soc for _, soc in found} == {"am68a"}
+    assert {soc for (_, soc), look in found.items() if look.startswith(("fails", "works"))} == {"am68a"}
     assert [seen.soc for seen in base.observations if seen.case == "team_grades" and seen.stale] == ["am69a"]
-
-
-@pytest.mark.parametrize(
-    "name", ["team_grades", "grouped_deconv", "depthwise_wide_pad", "ort_pad_maxpool_wrong"]
-)
-def test_every_status_is_the_catalogs_own(catalog, name):
-    evidence = case_evidence(catalog.cases[name])
-    details = {target: status.detail for target, status in Entry.of(catalog.cases[name]).statuses.items()}
-    assert details == {target: str(evidence.known(target, None)) for target in TARGETS}
 
 
 def test_a_case_shows_what_is_uncertain(site):

@@ -1,5 +1,8 @@
 """A case as JSON: what `tidl-regress cases --json` prints and the site publishes."""
 
+import json
+from collections.abc import Iterable
+
 from pydantic import Field
 
 from tidl_regress.catalog.case import Case
@@ -36,3 +39,7 @@ def export(case: Case) -> ExportedCase:
         sources=list(sources),
         sections=case.sections,
     )
+
+
+def as_json_list(cases: Iterable[Case]) -> list[str]:
+    return json.dumps([export(case).model_dump(mode="json") for case in cases], indent=1).splitlines()

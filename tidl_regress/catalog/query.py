@@ -1,26 +1,33 @@
-"""Picks cases by their labels, their words and their evidence, without building a toy."""
+"""Picks cases by their labels, their words and their status."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, get_args
 
 from tidl_regress.catalog.case import Case
-from tidl_regress.catalog.evidence import Evidence, Known, State
-from tidl_regress.outcome import Basis, Flow
+from tidl_regress.catalog.header import Header, Symptom
+from tidl_regress.catalog.load import Catalog
+from tidl_regress.errors import UserError
+from tidl_regress.outcome import Flow
 from tidl_regress.targets import Target
+from tidl_regress.targets.names import entries
 
-UNCHECKED = "stored; not checked against today's toy"
-"""Telling whether an observation is stale takes building the toy."""
+if TYPE_CHECKING:
+    from tidl_regress.catalog.status import Status
+
+Statuses = Mapping[tuple[Target, Flow], "Status"]
+
+_LIKE_A_NAME = re.compile(r"\w+_\w+|[a-z]+-\d+", re.I)
 
 
-@dataclass(frozen=True)
-class Status:
-    target: Target
-    flow: Flow
-    known: Known
-
-    def __str__(self) -> str:
-        return f"{self.known} [{UNCHECKED}]" if self.known.basis is Basis.OBSERVED else str(self.known)
+@dataclass
+class Matches:
+    listed: dict[Case, Statuses] = field(default_factory=dict)
+    possible: int = 0
+    others: int = 0
+    """Those that work on the targets, or of which nothing is known there."""
+    broken: list[UserError] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,62 @@ class Query:
     symptoms: Sequence[str] = ()
     operators: Sequence[str] = ()
     flows: Sequence[str] = ()
+
+    @classmethod
+    def typed(cls, words: Sequence[str], *labels: Sequence[str]) -> "Query":
+        kinds, symptoms, operators, flows = map(entries, labels)
+        return cls(
+            words,
+            _among("kind", kinds, get_args(Header.model_fields["kind"].annotation)),
+            _among("symptom", symptoms, list(Symptom)),
+            operators,
+            _among("flow", flows, list(Flow)),
+        )
+
+    def named_case(self, catalog: Catalog) -> Case | None:
+        """The case that a lone word names. A tracker id that several cases share names none."""
+        if len(self.words) != 1:
+            return None
+        name = self.words[0].strip().lower()
+        owners = [case for case in catalog.cases.values() if name in map(str.lower, case.header.aliases)]
+        if name in catalog.cases or name in catalog.broken or len(owners) == 1:
+            return catalog.find(name)
+        if _LIKE_A_NAME.fullmatch(name) and not any(map(Query([name]).matches, catalog.cases.values())):
+            return catalog.find(self.words[0])  # raises, and offers the nearest ids
+        return None
+
+    def search(
+        self, catalog: Catalog, targets: Sequence[Target], *, possible: bool, of_every_release: bool
+    ) -> Matches:
+        """With targets, the cases that affect one. Unless `of_every_release`, one release stands for all."""
+        found = Matches()
+        for case in filter(self.matches, catalog.cases.values()):
+            try:
+                statuses = self.statuses(case, targets)
+            except UserError as error:
+                found.broken.append(error)
+                continue
+            maybe = {at: each for at, each in statuses.items() if each.state == "possible"}
+            issues = {at: each for at, each in statuses.items() if each.state.is_issue}
+            if shown := issues | maybe if possible else issues:
+                best = min(reversed(shown), key=lambda at: shown[at].rank)[0].release
+                found.listed[case] = {
+                    at: shown[at] for at in shown if of_every_release or at[0].release == best
+                }
+            elif not targets:
+                found.listed[case] = {}
+            else:
+                found.possible += bool(maybe)
+                found.others += not maybe
+        return found
+
+    def statuses(self, case: Case, targets: Sequence[Target]) -> Statuses:
+        if not targets:
+            return {}
+        from tidl_regress.catalog.status import status  # it builds toys, and onnx is slow to import
+
+        flows = [flow for flow in case.header.flows if _shares(self.flows, [flow])] or case.header.flows
+        return {(target, flow): status(case, target, flow) for flow in flows for target in targets}
 
     def matches(self, case: Case) -> bool:
         header = case.header
@@ -45,34 +108,12 @@ class Query:
             and all(word in text for word in " ".join(self.words).casefold().split())
         )
 
-    def statuses(self, case: Case, targets: Sequence[Target]) -> Iterator[Status]:
-        """What is reported for each target and flow, and beside it what was observed.
 
-        An observation may be stale, so here it does not replace the reports.
-        """
-        reports = Evidence(case)
-        runs = Evidence(case, [seen for seen in case.observations if not seen.twin])
-        flows = [flow for flow in case.header.flows if _shares(self.flows, [flow])] or case.header.flows
-        for flow in flows:
-            yield from _along(reports, targets, flow)
-            if runs.observations:
-                yield from (
-                    each for each in _along(runs, targets, flow) if each.known.basis is Basis.OBSERVED
-                )
-
-
-def _along(evidence: Evidence, targets: Sequence[Target], flow: Flow) -> Iterator[Status]:
-    # Evidence carries forward, so where nothing is known of a release, nothing is of its ancestors.
-    blank: dict[str, set[str]] = defaultdict(set)
-    statuses = []
-    for target in reversed(targets):
-        known = Known()
-        if target.release.id not in blank[target.soc.name]:
-            known = evidence.known(target, flow)
-            if known.state is State.UNKNOWN:
-                blank[target.soc.name].update(release.id for release in target.release.lineage)
-        statuses.append(Status(target, flow, known))
-    return reversed(statuses)
+def _among(label: str, typed: Sequence[str], known: Sequence[str]) -> list[str]:
+    names = [name.lower().replace("_", "-") for name in typed]
+    if unknown := [name for name in names if name not in known]:
+        raise UserError(f"Unknown {label} {unknown[0]!r}. Choose from: {', '.join(known)}.")
+    return names
 
 
 def _shares(wanted: Sequence[str], own: Iterable[str]) -> bool:

@@ -10,7 +10,6 @@ import onnx
 import onnx_ir as ir
 
 from tidl_regress.catalog import Case
-from tidl_regress.catalog.evidence import Evidence
 from tidl_regress.catalog.header import ALL_SOCS, EVERY_SOC
 from tidl_regress.catalog.observations import Observation
 from tidl_regress.catalog.variant import Variant
@@ -20,6 +19,7 @@ from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.nodes import label
 from tidl_regress.graphs.view import view
 from tidl_regress.job import Job
+from tidl_regress.offload import predict
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
 from tidl_regress.targets import NEWEST, RELEASES, SOCS, Target
@@ -51,8 +51,12 @@ class Toy:
         return model
 
     @cached_property
+    def viewed(self) -> ir.Model:
+        return view(self.model)
+
+    @property
     def graph(self) -> ir.Graph:
-        return view(self.model).graph
+        return self.viewed.graph
 
     @cached_property
     def job(self) -> Job:
@@ -79,16 +83,18 @@ class Toy:
     def triggered(self, target: Target) -> frozenset[str]:
         return frozenset(map(label, self.case.suspects(self.graph, Config(target, self.job.options))))
 
+    def is_offloaded(self, target: Target) -> bool | None:
+        """Whether the offload rules take all of its suspects, or none. None where it is neither."""
+        suspects = self.triggered(target)
+        prediction = predict(self.viewed, Config(target, self.job.options))
+        taken = {name in prediction.placement.offloaded for name in suspects}
+        return taken.pop() if len(taken) == 1 else None
+
     @property
     def observations(self) -> list[Observation]:
         """Stale ones too."""
         slot = (self.variant.name, self.flow, self.is_twin)
         return [seen for seen in self.case.observations if seen.slot[:3] == slot]
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        current = [seen for seen in self.observations if seen.digest == self.job.digest]
-        return Evidence(self.case, current, self.variant, self.job.options.bits, self.is_twin)
 
     def _stated(self, frame: Mapping[str, Array]) -> dict[str, Array]:
         values = self.case.code.right_values(**frame, **self.params)
@@ -137,15 +143,3 @@ def is_current(case: Case, seen: Observation) -> bool:
         return False
     toy = toy_of(case, seen.variant, seen.flow)
     return seen.digest == (toy.twin if seen.twin else toy).job.digest
-
-
-def case_evidence(case: Case, bits: int | None = None) -> Evidence:
-    """The evidence on a case as a whole, for those who ask about it without running it."""
-    current = [
-        seen
-        for seen in case.observations
-        if not seen.twin
-        and is_current(case, seen)
-        and bits in {None, toy_of(case, seen.variant, seen.flow).job.options.bits}
-    ]
-    return Evidence(case, current, bits=bits)

@@ -108,7 +108,7 @@ class ModelTrial(Trial):
         known, reason = self._known(runner), runner.backend.origin.tells(seen.outcome)
         if lost := lost_offload(known, seen.outcome):
             reason += f"; no longer offloaded: {', '.join(lost)}"
-        verdict = judge(known, seen.outcome, runner.backend.last_stage)
+        verdict = judge(known, seen.outcome, runner.backend.origin)
         return {**fields, "known": str(known), "verdict": verdict, "reason": reason}
 
     def result(self, runner: Runner, *, fresh: bool = False) -> Result:
@@ -117,7 +117,7 @@ class ModelTrial(Trial):
     def _known(self, runner: Runner) -> Known:
         with contextlib.suppress(UserError, Unavailable):
             if self.previous and (before := runner.observe(self.subject, self.previous).outcome):
-                return Known.observed(before, f"{self.previous.release} in this run")
+                return Known.observed(before, f"{self.previous.release} in this run", runner.backend.origin)
         return Known()
 
 

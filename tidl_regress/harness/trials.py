@@ -7,18 +7,19 @@ from typing import Any
 
 from tidl_regress.backends.base import Backend
 from tidl_regress.catalog import Case, Catalog
-from tidl_regress.catalog.evidence import Evidence, Known
+from tidl_regress.catalog.evidence import Evidence, Known, State, evidence_of
 from tidl_regress.catalog.header import Symptom
+from tidl_regress.catalog.status import Status, expected, variant_status
 from tidl_regress.catalog.toy import Toy, home_target, toy_of
 from tidl_regress.catalog.variant import Variant
 from tidl_regress.errors import BoardLost, Unavailable, UserError
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.offload.preconditions import unloadable
-from tidl_regress.outcome import Flow, Kind, Outcome
+from tidl_regress.outcome import Basis, Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.results.report import NO_TOY, Result, Seen
 from tidl_regress.results.verdict import FAILING, Verdict, backs, judge, judge_prediction, lost_offload
-from tidl_regress.targets import Release, Selection, Target
+from tidl_regress.targets import Selection, Target
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,12 @@ class CaseTrial(Trial):
         return {"case": self.case.id, "variant": self.variant.name, "title": self.case.title}
 
     def _judge(self, runner: Runner, fresh: bool) -> dict[str, Any]:
+        origin = runner.backend.origin
         if obstacle := self._obstacle(runner.backend):
-            known = self._known_without_running(runner.backend)
-            return {**_describe(known), "verdict": Verdict.NOT_RUN, "reason": obstacle}
+            return {**_describe(self.status(), Known()), "verdict": Verdict.NOT_RUN, "reason": obstacle}
         toy = toy_of(self.case, self.variant.name, self.flow)
-        seen, known = self._observe(toy, runner, self.target, fresh), self._known(toy, runner)
+        seen, earlier = self._observe(toy, runner, self.target, fresh), self._earlier(toy, runner)
+        status, known = self.status(earlier), self._expected(toy, runner, earlier)
         assert seen.outcome
         try:
             twin = self._observe(toy.twin, runner, self.target, fresh)
@@ -83,18 +85,28 @@ class CaseTrial(Trial):
             # The toy may be what wedged the board, and that must not be lost.
             if seen.outcome.kind is Kind.OK:
                 raise
-            verdict = judge(known, seen.outcome, runner.backend.last_stage)
-            reason = f"{runner.backend.origin.tells(seen.outcome)}; the healthy twin was not run: {error}"
-            return {**dict(seen), **_describe(known), "verdict": verdict, "reason": reason}
+            verdict = judge(known, seen.outcome, origin, status.state)
+            reason = f"{origin.tells(seen.outcome)}; the healthy twin was not run: {error}"
+            return {**dict(seen), **_describe(status, known), "verdict": verdict, "reason": reason}
         assert twin.outcome
-        if runner.backend.origin.is_prediction:
-            verdict, reason = self._on_prediction(toy, known, seen.outcome)
+        if origin.is_prediction:
+            verdict, reason = self._on_prediction(toy, status, known, seen.outcome)
             if verdict is Verdict.NOT_RUN:
-                return {**_describe(known), "verdict": verdict, "reason": reason}
+                return {**_describe(status, known), "verdict": verdict, "reason": reason}
         else:
-            verdict, reason = self._on_run(toy, known, seen.outcome, twin.outcome, runner)
+            verdict, reason = self._on_run(toy, status, known, seen.outcome, runner)
+            verdict, reason = self._with_twin(toy.twin, twin.outcome, verdict, reason, runner)
+            reason += ", so this is not put down to the case's cause" * (
+                Kind.OK not in {seen.outcome.kind, twin.outcome.kind}
+            )
         seen = seen.model_copy(update={"notes": (*seen.notes, *self._stale(toy))})
-        return {**dict(seen), **_describe(known), "twin": twin, "verdict": verdict, "reason": reason}
+        return {**dict(seen), **_describe(status, known), "twin": twin, "verdict": verdict, "reason": reason}
+
+    def status(self, earlier: Known | None = None) -> Status:
+        if self.flow not in self.variant.flows:
+            return Status()
+        evidence = evidence_of(self.case, self.variant, self.variant.options.bits)
+        return variant_status(evidence, self.target, self.flow, earlier)
 
     def _obstacle(self, backend: Backend) -> str | None:
         header = self.case.header
@@ -122,70 +134,76 @@ class CaseTrial(Trial):
             raise UserError(f"{self.case.folder / 'model.py'}: the trigger finds nothing in the toy")
         return runner.observe(Subject.of_toy(toy, suspects), target, fresh=fresh)
 
-    def _known(self, toy: Toy, runner: Runner) -> Known:
-        backend = runner.backend
+    def _evidence(self, toy: Toy, backend: Backend) -> Evidence:
+        """A prediction is held to what a reader is told."""
+        run = None if backend.origin.is_prediction else backend.origin
+        return evidence_of(
+            self.case, self.variant, self.variant.options.bits, run, backend.last_stage, toy.is_twin
+        )
+
+    def _expected(self, toy: Toy, runner: Runner, earlier: Known | None) -> Known:
+        known = expected(self._evidence(toy, runner.backend), self.target, self.flow, earlier)
         # Reports speak of what the trigger finds; a toy that it spares here is as healthy as a twin.
-        evidence = toy.evidence if toy.triggered(self.target) else replace(toy.evidence, twin=True)
-        evidence = evidence.reaching(backend.last_stage)
+        return Known() if known.basis is Basis.REPORTED and not toy.triggered(self.target) else known
 
-        def seen_in_this_run(ancestor: Release) -> Known | None:
-            previous = self.previous
-            if not previous or ancestor != previous.release or backend.origin.is_prediction:
+    def _earlier(self, toy: Toy, runner: Runner) -> Known | None:
+        """What this run saw on the release before."""
+        previous, backend = self.previous, runner.backend
+        if not previous or backend.origin.is_prediction:
+            return None
+        try:
+            if replace(self, target=previous)._obstacle(backend):
                 return None
-            try:
-                if replace(self, target=previous)._obstacle(backend):
-                    return None
-                outcome = self._observe(toy, runner, previous).outcome
-            except (UserError, Unavailable):
-                return None
-            if not outcome or evidence.is_blind(outcome, backend.last_stage):
-                return None
-            return evidence.from_outcome(outcome, f"{ancestor} in this run")
-
-        return evidence.known(self.target, self.flow, _evidence_of(backend), seen_in_this_run)
-
-    def _known_without_running(self, backend: Backend) -> Known:
-        if self.flow not in self.variant.flows:
-            return Known()
-        if self.case.has_toy:
-            evidence = toy_of(self.case, self.variant.name, self.flow).evidence
-        else:
-            evidence = Evidence(self.case, variant=self.variant)
-        return evidence.known(self.target, self.flow, _evidence_of(backend))
+            outcome = self._observe(toy, runner, previous).outcome
+        except (UserError, Unavailable):
+            return None
+        evidence = self._evidence(toy, backend)
+        if not outcome or evidence.is_blind(outcome, backend.origin, backend.last_stage):
+            return None
+        where = f"{previous.release} in this run"
+        return evidence.from_outcome(outcome, backend.origin, where, previous, self.flow)
 
     def _on_run(
-        self, toy: Toy, known: Known, seen: Outcome, twin: Outcome, runner: Runner
+        self, toy: Toy, status: Status, known: Known, seen: Outcome, runner: Runner
     ) -> tuple[Verdict, str]:
-        last_stage = runner.backend.last_stage
-        verdict, reason = judge(known, seen, last_stage), runner.backend.origin.tells(seen)
+        origin, last_stage = runner.backend.origin, runner.backend.last_stage
+        verdict, reason = judge(known, seen, origin, status.state), origin.tells(seen)
         if lost := lost_offload(known, seen):
-            reason += f"; no longer offloaded: {', '.join(lost)}"
-        elif verdict is Verdict.NOT_RUN or toy.evidence.is_blind(seen, last_stage):
-            verdict, reason = Verdict.NOT_RUN, "it shows only on a board; host emulation was right"
-        elif verdict is Verdict.NEW and (elsewhere := toy.evidence.elsewhere(self.target)):
-            reason += f"; it is known to fail only on {', '.join(elsewhere)}"
-        twin_known = self._known(toy.twin, runner)
-        twin_verdict = judge(twin_known, twin, last_stage)
-        if twin.kind is not Kind.OK or twin_verdict in FAILING:
-            lost = lost_offload(twin_known, twin)
-            reason += f"; the healthy twin is {twin_verdict}: {twin}"
-            reason += f", no longer offloaded: {', '.join(lost)}" if lost else ""
-            reason += ", so this is not put down to the case's cause" if seen.kind is not Kind.OK else ""
-        return twin_verdict if twin_verdict in FAILING and verdict not in FAILING else verdict, reason
+            return verdict, f"{reason}; no longer offloaded: {', '.join(lost)}"
+        failed_on_a_board = known.failure and known.failure.stage is Stage.BOARD is not last_stage
+        is_blind = self._evidence(toy, runner.backend).is_blind(seen, origin, last_stage)
+        if is_blind or (failed_on_a_board and seen.kind is Kind.OK):
+            part = self.case.header.closed_part if origin is Origin.SOURCE_BUILD else None
+            needs = f"its cause is in the {part}, which is closed" if part else "it shows only on a board"
+            return Verdict.NOT_RUN, f"{needs}; host emulation was right"
+        if verdict is Verdict.NEW and status.known.state.is_issue:
+            reason += "; evidence from another SoC, flow or release does not excuse it"
+        return verdict, reason
 
-    def _on_prediction(self, toy: Toy, known: Known, predicted: Outcome) -> tuple[Verdict, str]:
-        elsewhere = (
-            toy.evidence.elsewhere(self.target) if known.basis is None and toy.triggered(self.target) else []
-        )
-        verdict = judge_prediction(known, predicted, bool(elsewhere))
+    def _with_twin(
+        self, twin: Toy, seen: Outcome, verdict: Verdict, reason: str, runner: Runner
+    ) -> tuple[Verdict, str]:
+        known = self._expected(twin, runner, self._earlier(twin, runner))
+        own = judge(known, seen, runner.backend.origin)
+        if seen.kind is not Kind.OK or own in FAILING:
+            reason += f"; the healthy twin is {own}: {seen}"
+            reason += (
+                f", no longer offloaded: {', '.join(lost)}" if (lost := lost_offload(known, seen)) else ""
+            )
+        return own if own in FAILING and verdict not in FAILING else verdict, reason
+
+    def _on_prediction(
+        self, toy: Toy, status: Status, known: Known, predicted: Outcome
+    ) -> tuple[Verdict, str]:
+        may_fail = status.state in {State.FAILS, State.POSSIBLE} and self.case.header.kind != "limit"
+        verdict = judge_prediction(known, predicted, may_fail and bool(toy.triggered(self.target)))
         if verdict is not Verdict.NOT_RUN:
             standing = "backed by" if backs(known, predicted) else "against" if known.basis else "with"
             return verdict, f"predicted {predicted}; {standing} {known}"
         if known.conflict and not backs(known, predicted):
             return verdict, f"the prediction ({predicted.kind}) and a report conflict: {known.conflict}"
         name = ", ".join(self.case.header.aliases) or self.case.id
-        evidence = f"known on {', '.join(elsewhere)}" if elsewhere else str(known)
-        return verdict, f"the toy is sound, but only TI's tools can show {name}: {evidence}"
+        return verdict, f"the toy is sound, but only TI's tools can show {name}: {status}"
 
     def _stale(self, toy: Toy) -> Iterator[str]:
         for each in (toy, toy.twin):
@@ -208,11 +226,7 @@ def plan(catalog: Catalog, selection: Selection, flows: Sequence[Flow] = (Flow.O
     ]
 
 
-def _evidence_of(backend: Backend) -> str:
-    """A prediction is of what TI's tools would do."""
-    return "tidl" if backend.origin.is_prediction else backend.origin
-
-
-def _describe(known: Known) -> dict[str, Any]:
-    issue = ("inferred" if known.inferred else "on this target") if known.is_issue else None
-    return {"known": str(known), "known_issue": issue}
+def _describe(status: Status, known: Known) -> dict[str, Any]:
+    issue = ("on this target" if status.grade.is_direct else "inferred") if status.state.is_issue else None
+    held_to = f"; this run is held to: {known}" if known.basis and known != status.known else ""
+    return {"known": f"{status}{held_to}", "known_issue": issue}

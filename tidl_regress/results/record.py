@@ -47,7 +47,7 @@ def record(
 
 
 def _is_evidence(result: Result) -> bool:
-    if not (result.outcome and result.is_case) or result.verdict in {Verdict.NOT_RUN, Verdict.INCONCLUSIVE}:
+    if not (result.outcome and result.is_case) or result.verdict is Verdict.INCONCLUSIVE:
         return False
     # When even the healthy twin runs out of time, that speaks of --timeout and not of the release.
     return not (result.twin and result.twin.outcome and result.twin.outcome.kind is Kind.HANG)

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from tidl_regress.catalog.evidence import Known, State
 from tidl_regress.catalog.header import Symptom
-from tidl_regress.outcome import Basis, Kind, Outcome, Stage
+from tidl_regress.outcome import Basis, Kind, Origin, Outcome, Stage
 
 
 class Verdict(StrEnum):
@@ -28,27 +28,26 @@ BETTER_THAN_KNOWN = frozenset({Verdict.FIXED, Verdict.NOT_REPRODUCED, Verdict.MO
 _PREDICTABLE = frozenset({Symptom.FALLBACK, Symptom.COMPILE_ERROR})
 
 
-def judge(known: Known, seen: Outcome, last_stage: Stage = Stage.HOST) -> Verdict:
-    """The verdict on a real run that could go as far as `last_stage`."""
+def judge(known: Known, seen: Outcome, origin: Origin, state: State = State.UNKNOWN) -> Verdict:
+    """The verdict on a real run. `known` is what it is held to, and `state` the case's status here."""
     if known.failure and known.failure.matches(seen):
         return Verdict.PASS if known.state is State.LIMIT else Verdict.KNOWN
     if seen.kind is not Kind.OK:
-        if known.state is State.FAILS and seen.kind is Kind.FALLBACK:
+        is_avoided = known.state is State.UNKNOWN and state is State.NOT_OFFLOADED
+        if seen.kind is Kind.FALLBACK and (known.state is State.FAILS or is_avoided):
             return Verdict.MOVED_TO_ARM
         return {State.WORKS: Verdict.REGRESSED, State.UNKNOWN: Verdict.NEW}.get(known.state, Verdict.CHANGED)
     if known.failure is None:
         return Verdict.REGRESSED if lost_offload(known, seen) else Verdict.PASS
-    if known.failure.stage is Stage.BOARD and last_stage is not Stage.BOARD:
-        return Verdict.NOT_RUN
-    return (
-        Verdict.FIXED
-        if known.state is State.LIMIT or known.basis is Basis.OBSERVED
-        else Verdict.NOT_REPRODUCED
-    )
+    # Between a source build and TI's binaries, the build may be all that differs.
+    is_like_for_like = (known.origin is Origin.SOURCE_BUILD) == (origin is Origin.SOURCE_BUILD)
+    is_fix = known.state is State.LIMIT or (known.basis is Basis.OBSERVED and is_like_for_like)
+    return Verdict.FIXED if is_fix else Verdict.NOT_REPRODUCED
 
 
 def lost_offload(known: Known, seen: Outcome) -> list[str]:
-    return sorted(known.offloaded.intersection(seen.placement.arm)) if seen.placement else []
+    before = known.outcome.placement if known.outcome and known.state is State.WORKS else None
+    return sorted(before.offloaded.intersection(seen.placement.arm)) if before and seen.placement else []
 
 
 def judge_prediction(known: Known, predicted: Outcome, fails_elsewhere: bool) -> Verdict:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from tidl_regress.catalog import Case
-from tidl_regress.scan.grading import Standing
+from tidl_regress.catalog.evidence import State
+from tidl_regress.catalog.status import status
 from tidl_regress.scan.remedies import lines_to_paste
 from tidl_regress.scan.repair import Fix, rewrite_of
 from tidl_regress.scan.result import Finding, Level, Scan
@@ -155,8 +156,8 @@ def _cell(scan: Scan, case: Case) -> str:
     found = next((found for found in scan.matches if found.case is case), None)
     if found:
         return f"{found.level} ({found.basis}{', inferred' if found.inferred else ''})"
-    grounds = Standing(case, scan.config).works
-    return f"works ({grounds})" if grounds else "-"
+    here = status(case, scan.config.target, scan.config.options.flow, scan.config.bits)
+    return here.label if here.state in {State.WORKS, State.NOT_OFFLOADED} else "-"
 
 
 def _heading(finding: Finding) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from functools import cache, partial
 
 from tidl_regress.catalog import Case, Catalog
+from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
+from tidl_regress.catalog.status import status
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.nodes import label
 from tidl_regress.offload import predict
@@ -12,7 +14,7 @@ from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
 from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.outcome import Flow
-from tidl_regress.scan.grading import Standing
+from tidl_regress.scan.grading import graded
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.result import Finding, Level, Scan
 
@@ -22,9 +24,10 @@ class Scanner:
 
     def __init__(self, config: Config, catalog: Catalog, ignore: Iterable[str] = ()) -> None:
         self.config = config
-        self.cases = [case for case in catalog.cases.values() if case.header.trigger]
+        flow = config.options.flow
+        self.cases = [c for c in catalog.cases.values() if c.header.trigger and flow in c.header.flows]
         self._ignored = {catalog.find(name).id for name in ignore}
-        self._standing = cache(partial(Standing, config=config))
+        self._status = cache(partial(status, target=config.target, flow=flow, bits=config.bits))
 
     def scan(self, network: Network) -> Scan:
         imported = network.optimised if self.config.options.optimiser else network
@@ -38,7 +41,7 @@ class Scanner:
                 # A fault of the optimiser shows in the graph that goes into it.
                 is_before = imported is not network and is_about_optimiser(case)
                 nodes = self._suspects(case, network.folded if is_before else imported)
-                if nodes and (finding := self._standing(case).grade(nodes, prediction)):
+                if nodes and (finding := graded(case, self._status(case), self.config, nodes, prediction)):
                     matches.append(finding)
             except UserError as error:
                 warnings.append(f"The broken case {case.id} was not checked: {error}")
@@ -63,7 +66,8 @@ class Scanner:
     def _suspects(self, case: Case, network: Network) -> list[str]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""
         candidates = network.nodes(case.header.operators)
-        if not candidates or self._standing(case).is_ruled_out:
+        # With a toy, the status is the dearer question, and waits for a match.
+        if not candidates or (not case.has_toy and self._status(case).state is State.WORKS):
             return []
         return [label(node) for node in case.suspects(candidates, self.config)]
 

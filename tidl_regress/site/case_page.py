@@ -104,7 +104,7 @@ def _affected(entry: Entry) -> Iterator[Html]:
         yield tag("p", f"A report {release}.{socs} ", tag("span.aside", f"({report.source})"))
     yield grid(entry)
     yield legend()
-    if steps := dict.fromkeys(step for status in entry.statuses.values() for step in status.inferences):
+    if steps := dict.fromkeys(step for status in entry.statuses.values() for step in status.known.inferred):
         yield tag("p.aside", f"Why some of it is inferred: {'; '.join(steps)}.")
     yield tag(
         "p.aside", "A gap is a release with no tools for that SoC. The grid takes any flow and bit width."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from tidl_regress.catalog.status import Status
 from tidl_regress.site.entries import SERVED_SOCS, TARGETS, Entry, by_look
 from tidl_regress.site.markup import Html, Page, heading, joined, link, markdown, row, table, tag
 from tidl_regress.site.statuses import code_line, legend, plain_badge, spans
@@ -41,7 +42,7 @@ def case_list(entries: Iterable[Entry], soc: str | None = None) -> Html:
 def _evidence(entry: Entry, soc: str | None) -> Iterator[Html]:
     """Each kind of evidence for the issue. `data-targets` has a digit for each of `TARGETS`."""
     on_soc = {target: status for target, status in entry.affected.items() if soc in {None, target.soc.name}}
-    for look, targets in sorted(by_look(on_soc).items(), key=lambda found: found[0][1].rank):
+    for look, targets in sorted(by_look(on_soc).items(), key=lambda found: Status(*found[0]).rank):
         lines = spans(_CODE_LINES, {code_line(target.release) for target in targets})
         chosen = set(targets)
         digits = "".join("01"[target in chosen] for target in TARGETS)

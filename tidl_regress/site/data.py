@@ -8,9 +8,10 @@ from pydantic import Field
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.export import ExportedCase, export
 from tidl_regress.catalog.observations import Observation
+from tidl_regress.catalog.status import Grade
 from tidl_regress.catalog.toy import is_current
 from tidl_regress.logs.signature import MAX_GAP, flatten
-from tidl_regress.site.entries import Entry, Grade, by_look
+from tidl_regress.site.entries import Entry, by_look
 from tidl_regress.site.markup import prose
 from tidl_regress.stored import FORMAT, Document, Record
 
@@ -30,7 +31,7 @@ class CaseObservation(Observation):
 
 
 class KnowledgeBase(Document):
-    """The known issues of TIDL. Nothing in it is a prediction."""
+    """The known issues of TIDL. Only a status with the grade `predicted` rests on a prediction."""
 
     cases: list[ExportedCase]
     observations: list[CaseObservation]

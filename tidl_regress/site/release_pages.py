@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from tidl_regress.catalog.status import Grade, Status
 from tidl_regress.offload import OPERATORS, rules_for
 from tidl_regress.site.case_table import case_cell, listing_order
-from tidl_regress.site.entries import Entry, Grade, Status
+from tidl_regress.site.entries import Entry
 from tidl_regress.site.markup import (
     Content,
     Html,
@@ -33,7 +34,6 @@ _KINDS = {
     "internal": "not known to be published",
     "unlisted": "not in TI's pairing table",
 }
-_DIRECT = {Grade.OBSERVED, Grade.REPORTED}
 
 Issues = dict[Entry, list[Status]]
 """The cases that affect a release, each with its status on every SoC that the release serves."""
@@ -70,8 +70,8 @@ def _issues(release: Release, entries: Sequence[Entry]) -> tuple[Issues, Issues]
     targets = _targets(release)
     for entry in entries:
         statuses = [entry.statuses[target] for target in targets]
-        if grades := {status.grade for status in statuses if status.is_issue}:
-            (direct if grades & _DIRECT else inferred)[entry] = statuses
+        if grades := {status.grade for status in statuses if status.state.is_issue}:
+            (direct if any(grade.is_direct for grade in grades) else inferred)[entry] = statuses
     return direct, inferred
 
 
@@ -141,8 +141,9 @@ def _pairing(release: Release) -> Html:
 
 def _issue_table(release: Release, issues: Issues) -> Html:
     def cells(statuses: list[Status]) -> Iterator[Html]:
-        for status, alike in groupby(statuses):
-            width = len(list(alike))
+        for _, alike in groupby(statuses, str):
+            status, *others = alike
+            width = 1 + len(others)
             words = None if width > 2 or width == len(statuses) else ""
             yield tag("td", badge(status, words), colspan=width, style=f"--span:{width}")
 
@@ -179,7 +180,9 @@ def _status_changes(entry: Entry, steps: list[tuple[Target, Target]]) -> Iterato
     for earlier, later in steps:
         before, now = entry.statuses[earlier], entry.statuses[later]
         newly_promised = now.grade is Grade.PROMISED and before.grade is not Grade.PROMISED
-        if (before.state is not now.state and (before.is_issue or now.is_issue)) or newly_promised:
+        if (
+            before.state is not now.state and (before.state.is_issue or now.state.is_issue)
+        ) or newly_promised:
             socs_by_change.setdefault((badge(before), badge(now)), []).append(later.soc.name.upper())
     for change, socs in socs_by_change.items():
         yield row(case_cell(entry), "all" if len(socs) == len(steps) > 1 else ", ".join(socs), *change)

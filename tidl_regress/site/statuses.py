@@ -1,22 +1,31 @@
 """Draws statuses. A sign gives the state and a border gives the grade, so neither rests on colour."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
 
 from tidl_regress.catalog.evidence import State
-from tidl_regress.site.entries import SERVED_SOCS, Entry, Grade, Look, Status, by_look
+from tidl_regress.catalog.status import Grade, Status
+from tidl_regress.site.entries import SERVED_SOCS, Entry, Look, by_look
 from tidl_regress.site.markup import Content, Html, bullets, joined, link, tag
 from tidl_regress.targets import RELEASES, SOCS, Release, Target
 
-_SIGNS = {State.FAILS: "✕", State.LIMIT: "▲", State.WORKS: "✓", State.UNKNOWN: "?"}
+_SIGNS = {
+    State.FAILS: "✕",
+    State.LIMIT: "▲",
+    State.POSSIBLE: "~",
+    State.NOT_OFFLOADED: "↓",
+    State.WORKS: "✓",
+    State.UNKNOWN: "?",
+}
 _COLUMNS_FOR_WORDS = 7
 _GRADES = {
     Grade.OBSERVED: "this suite ran the toy and saw it",
+    Grade.SOURCE_BUILD: "observed on a source build, which has no memory planner and no C7x kernels",
     Grade.REPORTED: "a source says so",
     Grade.INFERRED: "follows from other evidence",
     Grade.PROMISED: "nothing confirms the fix yet",
+    Grade.PREDICTED: "follows from the offload rules",
     Grade.UNKNOWN: "no evidence either way",
 }
 
@@ -25,20 +34,20 @@ def _sign(status: Status) -> str:
     return "◇" if status.grade is Grade.PROMISED else _SIGNS[status.state]
 
 
+def badge(status: Status, words: str | None = None, title: str | None = None) -> Html:
+    text = f"{_sign(status)} {status.label if words is None else words}".strip()
+    return tag(f"span.status.{status.state}.{status.grade}", text, title=title or str(status))
+
+
 @cache
-def badge(status: Status, words: str | None = None) -> Html:
-    text = f"{_sign(status)} {status if words is None else words}".strip()
-    return tag(f"span.status.{status.state}.{status.grade}", text, title=status.detail)
-
-
 def plain_badge(look: Look) -> Html:
-    return badge(Status(*look, _GRADES[look[1]]))
+    return badge(Status(*look), title=_GRADES[look[1]])
 
 
 @cache
 def legend() -> Html:
     def sample(grade: Grade, meaning: str) -> Html:
-        name = "fix promised" if grade is Grade.PROMISED else grade
+        name = "fix promised" if grade is Grade.PROMISED else grade.replace("-", " ")
         return joined([tag(f"span.status.{grade}", name), meaning], " ")
 
     signs = joined((f"{sign} {state}" for state, sign in _SIGNS.items()), "\N{EM SPACE}")
@@ -59,15 +68,15 @@ def _grid_head() -> Html:
 
 def _bars(entry: Entry, soc: str) -> Iterator[Html]:
     cells = [(release, entry.statuses.get(Target(release, SOCS[soc]))) for release in RELEASES.values()]
-    for _, alike in groupby(cells, key=lambda cell: cell[1] and cell[1].look):
+    for _, alike in groupby(cells, key=lambda cell: cell[1] and cell[1].rank):
         releases, statuses = zip(*alike, strict=True)
         span = _span(releases[0], releases[-1])
         if not (status := statuses[0]):
             yield tag("td", colspan=len(releases), title=f"{span}: no tools for this SoC")
             continue
-        detail = f"{span}: {'; '.join(dict.fromkeys(each.detail for each in (status, statuses[-1])))}"
-        bar = badge(replace(status, detail=detail), None if len(releases) >= _COLUMNS_FOR_WORDS else "")
-        yield tag("td", bar, colspan=len(releases), aria_label=f"{span}: {status}")
+        detail = f"{span}: {'; '.join(dict.fromkeys(map(str, (status, statuses[-1]))))}"
+        bar = badge(status, None if len(releases) >= _COLUMNS_FOR_WORDS else "", detail)
+        yield tag("td", bar, colspan=len(releases), aria_label=f"{span}: {status.label}")
 
 
 def _span(first: Release, last: Release) -> str:

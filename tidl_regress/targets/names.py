@@ -1,7 +1,7 @@
 """Turns what people type into releases, SoCs and targets."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -93,6 +93,18 @@ def select_targets(
         raise UserError("Name a release, such as 11_00_07_00, or a Processor SDK, such as 9.2.")
     ordered = sorted(set(targets), key=lambda target: (target.release.order, target.soc.name))
     return Selection(tuple(ordered), tuple(dict.fromkeys(notes)))
+
+
+def every_target(socs: Iterable[str], known: Mapping[str, Release] = RELEASES) -> Sequence[Target]:
+    """These SoCs on every release that serves them."""
+    if "all" in map(str.lower, names := entries(socs)):
+        return select_targets(known, (), known).targets
+    targets: list[Target] = []
+    for soc in map(find_soc, names):
+        if not (serving := [release for release in known.values() if soc.name in release.served]):
+            raise UserError(f"No release serves {soc}. {soc.note}")
+        targets += [Target(release, soc) for release in serving]
+    return targets
 
 
 def entries(lists: Iterable[str]) -> list[str]:
