@@ -56,6 +56,7 @@ RULES = (
         since="11.2",
     ),
     # Before 9.1 only a flat input is supported, but that is not checked (TIDL-2593).
+    # 9.2 complains of another axis, and accepts the node all the same.
     # A missing axis is read as the last one, even in the opsets whose default is 1.
     Rule(
         "Softmax",
@@ -86,7 +87,7 @@ RULES = (
         "BatchNormalization",
         "Training mode in ONNX is not supported by TIDL_RT",
         lambda n: n.attribute("training_mode"),
-        since="10.0",
+        since="9.2",
     ),
     Rule(
         "BatchNormalization",

@@ -200,7 +200,7 @@ RULES = (
         "& is only supported in firmware version >= 10_00_07_00",
         lambda n: _unsigned_inputs(n) == 1 and not n.setup.firmware_since("10_00_07_00"),
         name="matmul_mixed_sign",
-        since="10.0",
+        since="10.1",
         socs=("am68pa",),
         fatal=True,
     ),

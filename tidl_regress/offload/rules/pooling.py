@@ -137,13 +137,7 @@ RULES = (
         Source.MEASURED,
         since="10.0",
     ),
-    Rule(
-        _ARGS,
-        "Only axis = -3 is supported",
-        lambda n: n.axis(0) != C,
-        Source.MEASURED,
-        lapsed=("9.2", "10.0"),
-    ),
+    Rule(_ARGS, "Only axis = -3 is supported", lambda n: n.axis(0) != C, Source.MEASURED),
     at_most_four_axes(_ARGS),
     Rule(
         _ARGS,
