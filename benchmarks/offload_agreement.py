@@ -1,5 +1,6 @@
 """Scores the embedded backend's predictions against recorded TIDL verdicts."""
 
+import tarfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 import onnx
 
 from benchmarks.figures import Figure, count, main
-from benchmarks.operator_rows import read_rows, rebuild
+from benchmarks.operator_rows import Row, read_rows, rebuild
 from tidl_regress.graphs.view import view
 from tidl_regress.offload import predict
 from tidl_regress.options import Config, Options
@@ -52,10 +53,29 @@ def importer_nodes(folder: Path) -> Iterator[Scored]:
 def importer_graphs(folder: Path) -> Iterator[tuple[str, bool]]:
     """Whether each graph gets the same subgraphs, with the same nodes in the same order."""
     for row in read_rows(folder / "graphs.jsonl"):
-        options = Options({"tensor_bits": row["bits"], **dict(entry.split("=") for entry in row["options"])})
-        model = view(onnx.load(folder / "graphs" / f"{row['model']}.onnx"))
-        placement = predict(model, Config(find_target("11_02_04_00", row["soc"]), options)).placement
-        yield row["model"], list(map(list, placement.subgraphs)) == row["subgraphs"]
+        options = {"tensor_bits": row["bits"], **dict(entry.split("=") for entry in row["options"])}
+        model = onnx.load(folder / "graphs" / f"{row['model']}.onnx")
+        yield row["model"], _is_exact(model, row["soc"], options, row)
+
+
+def source_build_runs(folder: Path) -> Iterator[tuple[str, bool]]:
+    """The same for whole runs of random models. One whose compile died has no subgraphs, and is left out."""
+    with tarfile.open(folder / "models.tar.xz") as archive:
+        models = {
+            Path(each.name).stem: file.read() for each in archive if (file := archive.extractfile(each))
+        }
+    for row in read_rows(folder / "results.jsonl"):
+        if row["subgraphs"] is not None:
+            options = {
+                "tensor_bits": row["bits"],
+                "advanced_options:quantization_scale_type": row["scale_type"],
+            }
+            yield row["model"], _is_exact(onnx.load_from_string(models[row["model"]]), "am68a", options, row)
+
+
+def _is_exact(model: onnx.ModelProto, soc: str, options: Row, row: Row) -> bool:
+    prediction = predict(view(model), Config(find_target("11_02_04_00", soc), Options(options)))
+    return bool(list(map(list, prediction.placement.subgraphs)) == row["subgraphs"])
 
 
 def share(rows: Iterable[Scored]) -> tuple[float, str]:
@@ -89,10 +109,19 @@ def figures(folder: Path) -> Iterator[Figure]:
     tests, importer = folder / "operator_tests_11_00", folder / "importer_11_02_04"
     yield from report("TI's operator tests, 11_00_00_00", list(operator_tests(tests)), PER_OPERATOR)
     yield from report("TI's importer, 11_02_04_00", list(importer_nodes(importer)))
-    graphs = dict(importer_graphs(importer))
-    print("\ndisagreeing graphs:", ", ".join(name for name, exact in graphs.items() if not exact) or "none")
-    yield count("exact subgraphs, 11_02_04_00", sum(graphs.values()), len(graphs), at_least=EXACT_GRAPHS)
+    for title, graphs, target in (
+        ("exact subgraphs, TI's importer", dict(importer_graphs(importer)), EXACT_GRAPHS),
+        (
+            "exact subgraphs, runs of a source build",
+            dict(source_build_runs(folder / "source_build_11_02_04")),
+            OVERALL,
+        ),
+    ):
+        print(
+            "\ndisagreeing graphs:", ", ".join(name for name, exact in graphs.items() if not exact) or "none"
+        )
+        yield count(title, sum(graphs.values()), len(graphs), at_least=target)
 
 
 if __name__ == "__main__":
-    main(figures, folder_with=["operator_tests_11_00", "importer_11_02_04"])
+    main(figures, folder_with=["operator_tests_11_00", "importer_11_02_04", "source_build_11_02_04"])

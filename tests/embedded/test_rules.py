@@ -34,6 +34,7 @@ CONSTANTS = {
     "per_channel": weights(8, 1, 1),
     "per_column": weights(16),
     "one": np.array(1, np.float32),
+    "zero": np.array(0, np.float32),
     "roi": floats(),
     "triple": floats(1, 1, 3, 3),
     "around": ints(0, 0, 1, 1, 0, 0, 1, 1),
@@ -62,6 +63,9 @@ HISTORIES = [
     ("ReduceMax<axes=[2], keepdims=1>(x)", "...CCCCCCC", "Layer type not supported by TIDL"),
     ("Resize(x, roi, triple)", "CCCCCC....", "Non-power of 2 scales in layer y is not supported"),
     ("Pad(x, around, one)", "CCCCCCCC..", "constant_value = 0"),
+    ('Pad<mode="edge">(x, around)', "..........", "constant_value = 0"),
+    ('Pad<mode="edge">(x, around, zero)', "........CC", "Only constant pad mode is supported"),
+    ("ArgMax<axis=2>(x)", "..........", "Only axis = -3 is supported"),
     ("PRelu(x, per_column)", "CCCCCCCC..", "PRelu slope should be same"),
     ("Clip(x, one)", "..........", "Only min <= 0 and max > 0 is supported"),
     ("Transpose<perm=[0,2,3,1]>(x)", ".CCCCCCCCC", "Layer type not supported by TIDL"),
@@ -86,6 +90,15 @@ def test_every_rule_names_real_operators_releases_and_socs():
         assert set(rule.socs) <= SOCS.keys(), rule
         soc, bits = SOCS[(*rule.socs, "am68a")[0]], (*rule.bits, 8)[0]
         assert any(rule.holds_for(Target(release, soc), bits) for release in RELEASES.values()), rule
+
+
+def test_a_conv_with_as_many_groups_as_inputs_in_each_is_taken_for_depthwise():
+    def reasons(outputs):
+        body = "y = Conv<group=4, strides=[2,2]>(x, w)"
+        return predicted(toy(body, (1, 16, 8, 8), w=weights(outputs, 4, 1, 1))).reasons
+
+    assert reasons(4)["y"].startswith("Depthwise convolution layer with Kernel 1x1 and Stride 2x2")
+    assert reasons(8) == {}
 
 
 def test_rules_describe_their_scope():
@@ -243,8 +256,21 @@ def test_a_release_without_a_source_names_its_neighbour():
 def test_a_verdict_without_a_firm_source_says_so():
     assert "whether Sum is offloaded before 9.2" in predicted(toy("y = Sum(x, x)"), V8).assumed[0]
     assert "Sqrt is accepted unchecked" in predicted(toy("y = Sqrt(x)"), V9_2).assumed[0]
-    assert "uninitialised" in predicted(toy('y = Pad<mode="edge">(x, around)', **CONSTANTS)).assumed[0]
-    assert "without an axis" in predicted(toy("y = Gather(x, first)", first=ints(0))).assumed[0]
+
+
+@pytest.mark.parametrize(
+    ("left_out", "stated"),
+    [
+        ('Pad<mode="edge">(x, around)', 'Pad<mode="edge">(x, around, zero)'),
+        ("Gather(x, first)", "Gather<axis=0>(x, first)"),
+        ("LayerNormalization(x, per_column)", "LayerNormalization<axis=-1>(x, per_column)"),
+        ("ConvTranspose<strides=[2,2]>(x, w2)", "ConvTranspose<strides=[2,2], pads=[0,0,0,0]>(x, w2)"),
+    ],
+)
+def test_a_place_that_rests_on_an_uninitialised_read_says_so(left_out, stated):
+    [doubt] = predicted(toy(f"y = {left_out}", opset=17, first=ints(0), **CONSTANTS)).assumed
+    assert "does not initialise" in doubt
+    assert predicted(toy(f"y = {stated}", opset=17, first=ints(0), **CONSTANTS)).assumed == ()
 
 
 def test_a_new_release_is_predicted_like_its_parent():

@@ -6,6 +6,7 @@ from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.operators import OPERATORS, UNCHECKED_SINCE
 from tidl_regress.offload.preconditions import rejected_options
 from tidl_regress.offload.rule import Rule, within
+from tidl_regress.offload.rules.layout import leaves_fill_unset
 from tidl_regress.targets import Release
 
 # Since, until, and the neighbour that stands in.
@@ -17,25 +18,39 @@ _RULES_BORROWED = (
 )
 _PARTITIONING_BORROWED = (("10.0", "11.0", "9.2"), ("11.0", "11.2", "11_02_04_00"))
 
+_UNINITIALISED = "rests on a variable that the importer does not initialise"
+_DOUBTS = (
+    Rule(
+        "Pad",
+        f"The place of an edge or reflect Pad without a constant_value {_UNINITIALISED}. "
+        "A source build left it on Arm.",
+        leaves_fill_unset,
+        since="11.2",
+    ),
+    Rule(
+        "ConvTranspose",
+        f"The place of a ConvTranspose without pads {_UNINITIALISED}. "
+        "ONNX's default is assumed, but a source build left it on Arm. State the pads.",
+        lambda n: (
+            n.attribute("auto_pad", "NOTSET") == "NOTSET"
+            and not (n.attribute("pads") or n.attribute("output_shape"))
+        ),
+        since="11.2",
+    ),
+    Rule(
+        "Gather LayerNormalization",
+        f"The place of a {{op}} without an axis {_UNINITIALISED}. ONNX's default is assumed, "
+        "but a source build crashed on such a Gather and left a LayerNormalization on Arm. State the axis.",
+        lambda n: n.attribute("axis") is None,
+        since="11.2",
+    ),
+)
 _DOUBTS_IF_OFFLOADED = (
     Rule(
         " ".join(UNCHECKED_SINCE),
         "{op} is accepted unchecked, to fold into its neighbours. If it cannot, the compile may fail.",
         lambda n: True,
         until="10.0",
-    ),
-    Rule(
-        "Pad",
-        "Pad in a mode other than constant is taken to be offloaded, but the importer decides it "
-        "on an uninitialised variable.",
-        lambda n: n.attribute("mode", "constant") != "constant",
-        since="11.2",
-    ),
-    Rule(
-        "Gather LayerNormalization",
-        "{op} without an axis is given ONNX's default, but the importer reads an uninitialised variable.",
-        lambda n: n.attribute("axis") is None,
-        since="11.2",
     ),
     Rule(
         " ".join(OPERATORS.keys() - {"DequantizeLinear", "QuantizeLinear"} | {"Identity"}),
@@ -71,7 +86,11 @@ def assumptions(
         yield "The meta-architecture file is not read. TIDL offloads every node behind its heads."
     if rejection := rejected_options(setup):
         yield f"TIDL would stop at these options before it placed any node: {rejection}."
-    for doubts, layers in (_DOUBTS_IF_OFFLOADED, offloaded), (_DOUBTS_IF_REFUSED, refused):
+    for doubts, layers in (
+        (_DOUBTS, [*offloaded, *refused]),
+        (_DOUBTS_IF_OFFLOADED, offloaded),
+        (_DOUBTS_IF_REFUSED, refused),
+    ):
         for doubt in doubts:
             yield from _voiced(doubt, layers, setup)
 

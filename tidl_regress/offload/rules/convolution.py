@@ -26,6 +26,11 @@ def _is_dilated(conv: Layer) -> bool:
     return conv.window.dilations[:2] != (1, 1)
 
 
+def _looks_depthwise(conv: Layer) -> bool:
+    """At the first check the importer takes one group's input channels for all of them."""
+    return is_depthwise(conv.node) or conv.input_shape(1)[:2] == (conv.window.group,) * 2
+
+
 def _is_validated(conv: Layer) -> bool:
     """On TI's list of kernels, where a dilation goes only with stride 1 or a 1x1 kernel."""
     height, _, stride = form = _form(conv)
@@ -53,7 +58,8 @@ def _has_lone_stride_4(conv: Layer) -> bool:
 
 
 def _pad_exceeds_mma(conv: Layer, bits: int) -> bool:
-    return is_depthwise(conv.node) and conv.plane_pads[1] > conv.setup.soc.mma_width * 8 // bits
+    is_affected = _looks_depthwise(conv) if bits == 8 else is_depthwise(conv.node)
+    return is_affected and conv.plane_pads[1] > conv.setup.soc.mma_width * 8 // bits
 
 
 def _pad_exceeds_input(conv: Layer) -> bool:
@@ -138,7 +144,7 @@ _CONV = (
     Rule(
         "Conv",
         "Depthwise convolution layer with Kernel {kernel} and Stride {strides} is not supported",
-        lambda n: is_depthwise(n.node) and _form(n) not in _DEPTHWISE,
+        lambda n: _looks_depthwise(n) and _form(n) not in _DEPTHWISE,
         since="10.0",
     ),
     # The bit width is not set yet when nodes are first checked, so the halved limit strikes only later.

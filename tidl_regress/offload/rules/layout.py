@@ -32,6 +32,11 @@ def _pads_other_axes(pad: Layer) -> bool:
     return any(begins[:H] + ends[:H])
 
 
+def leaves_fill_unset(pad: Layer) -> bool:
+    """In a mode other than constant, the importer tests a fill value that only the model can set."""
+    return pad.attribute("mode", "constant") != "constant" and not pad.values(2, "value")
+
+
 RULES = (
     Rule(
         "Concat",
@@ -132,7 +137,7 @@ RULES = (
     Rule(
         "Pad",
         "Only constant pad mode with constant_value = 0 is supported",
-        lambda n: any(n.values(2, "value")),
+        lambda n: any(n.values(2, "value")) or leaves_fill_unset(n),
         since="11.2",
     ),
     Rule(
