@@ -7,6 +7,8 @@ from multiprocessing.pool import ThreadPool
 import numpy as np
 
 from tidl_regress.backends import worker
+from tidl_regress.backends.sandbox import error_at
+from tidl_regress.outcome import Stage
 
 
 def test_threads_read_outputs_while_garbage_is_collected(tmp_path):
@@ -31,3 +33,8 @@ def test_threads_read_outputs_while_garbage_is_collected(tmp_path):
         gc.callbacks.remove(let_others_run)
         gc.set_threshold(*threshold)
     assert sums == [6] * 40
+
+
+def test_an_outcome_names_no_folder_of_the_machine():
+    said = "node /head/Conv: no /tmp/tidl_ab12/artifacts/a.bin -- [/home/me/src/import.cpp, 461]"
+    assert error_at(Stage.COMPILE, said).detail == "node /head/Conv: no artifacts/a.bin -- [import.cpp, 461]"

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -21,6 +22,8 @@ from tidl_regress.errors import BrokenInstall
 from tidl_regress.outcome import Kind, Outcome, Stage
 
 START_SECONDS = 120
+# Where the tools were built and run is no part of an outcome, which may be stored and published.
+_FOLDERS = re.compile(r"(?<![\w.])/(?:[\w.+-]+/)+(?=[\w-]+\.(?:c|cc|cpp|h)\b)|/tmp/tidl_\w+/")
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Ending:
 
 def error_at(stage: Stage, message: str) -> Outcome:
     kind = Kind.COMPILE_ERROR if stage is Stage.COMPILE else Kind.RUNTIME_ERROR
-    line = " ".join(message.split())
+    line = _FOLDERS.sub("", " ".join(message.split()))
     # ONNX Runtime puts the point of a long message at its end.
     return Outcome(kind, stage, line if len(line) <= 300 else f"{line[:100]} ... {line[-190:]}")
 
