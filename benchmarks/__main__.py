@@ -12,6 +12,7 @@ BENCHMARKS: dict[str, tuple[str, str] | None] = {
     "commands": None,
     "suite_cost": None,
     "growth": None,
+    "trigger_growth": None,
     "scan_speed": ("models", ""),
     "stage_cost": None,
     "explore_rediscovery": None,

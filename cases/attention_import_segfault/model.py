@@ -1,4 +1,4 @@
-from tidl_regress.graphs import consumers
+from tidl_regress.graphs import feeds
 from tidl_regress.toys.attention import attention_block
 
 TWIN = {"layout": "none"}
@@ -9,4 +9,4 @@ def toy(layout="deit"):
 
 
 def trigger(node, config):
-    return any(consumers(each, "MatMul") for each in (node, *consumers(node, "Transpose")))
+    return feeds(node, "MatMul") or feeds(node, "Transpose", "MatMul")

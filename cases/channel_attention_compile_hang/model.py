@@ -1,4 +1,4 @@
-from tidl_regress.graphs import floats, ints, parse, producer
+from tidl_regress.graphs import comes_from, floats, ints, parse
 from tidl_regress.rewrites.arithmetic import negate_before_softmax
 
 TWIN = {"from_maximum": False}
@@ -24,8 +24,7 @@ def toy(from_maximum=True):
 
 
 def trigger(node, config):
-    spreads = filter(None, (producer(node, index, "Expand") for index in (0, 1)))
-    return any(producer(spread, op_type="ReduceMax") is not None for spread in spreads)
+    return any(comes_from(node, "Expand", "ReduceMax", index=index) for index in (0, 1))
 
 
 rewrite = negate_before_softmax

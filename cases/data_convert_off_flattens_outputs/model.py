@@ -1,3 +1,4 @@
+from tidl_regress.graphs import gives_model_output
 from tidl_regress.toys.plain import plain_conv
 
 OPTION = "advanced_options:add_data_convert_ops"
@@ -8,4 +9,4 @@ toy = plain_conv
 
 
 def trigger(node, config):
-    return config.options.listed(OPTION) in (["0"], ["1"]) and node.outputs[0].is_graph_output()
+    return config.options.listed(OPTION) in (["0"], ["1"]) and gives_model_output(node)

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import parse, producer
+from tidl_regress.graphs import comes_from, parse
 
 TWIN = {}
 TWIN_OPTIONS = {"deny_list:layer_type": ""}
@@ -21,5 +21,4 @@ def inputs(rng):
 
 
 def trigger(node, config):
-    denied = config.options.denied_types
-    return "Softmax" in denied and producer(node, op_type="Softmax") is not None
+    return "Softmax" in config.options.denied_types and comes_from(node, "Softmax")

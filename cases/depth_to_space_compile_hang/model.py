@@ -1,4 +1,4 @@
-from tidl_regress.graphs import parse, producer, weights
+from tidl_regress.graphs import comes_from, parse, weights
 
 TWIN = {"shuffled": False}
 
@@ -15,4 +15,4 @@ def toy(shuffled=True):
 
 
 def trigger(node, config):
-    return config.soc.name == "am68pa" and producer(node, op_type="Conv") is not None
+    return config.soc.name == "am68pa" and comes_from(node, "Conv")

@@ -1,6 +1,4 @@
-import onnx_ir as ir
-
-from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs import constant_types, parse, weights
 from tidl_regress.rewrites.whole_graph import widen_float16
 
 TWIN = {"half": False}
@@ -29,8 +27,7 @@ def inputs(rng, **params):
 
 
 def trigger(node, config):
-    constants = [value.const_value for value in node.inputs if value is not None]
-    return any(tensor is not None and tensor.dtype == ir.DataType.FLOAT16 for tensor in constants)
+    return "FLOAT16" in constant_types(node)
 
 
 rewrite = widen_float16

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import parse, variable_inputs
+from tidl_regress.graphs import is_foldable, parse
 from tidl_regress.rewrites.arithmetic import gemm_as_matmul
 from tidl_regress.toys.dense import steady_operands
 
@@ -17,16 +17,8 @@ def inputs(rng, variable_b=True):
 
 
 def trigger(node, config):
-    # B must come from the model's inputs. Weights that nodes make from constants, as in QDQ, were not tested.
-    waiting, seen = [value for value in variable_inputs(node) if value in node.inputs[1:2]], set()
-    while waiting:
-        maker = waiting.pop().producer()
-        if maker is None:
-            return True
-        if maker not in seen:
-            seen.add(maker)
-            waiting += variable_inputs(maker)
-    return False
+    # Weights that nodes make from constants, as in QDQ, were not tested.
+    return not is_foldable(node, 1)
 
 
 rewrite = gemm_as_matmul

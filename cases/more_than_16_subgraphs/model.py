@@ -1,4 +1,4 @@
-from itertools import groupby, takewhile
+from itertools import groupby, islice, takewhile
 
 from tidl_regress.graphs import parse, producer
 from tidl_regress.rewrites.leaf_copy import identity_kernel
@@ -22,4 +22,5 @@ def trigger(node, config):
     if before is None or before.op_type not in denied or node.op_type in denied:
         return False
     earlier = takewhile(lambda other: other is not node, node.graph)
-    return sum(not on_arm for on_arm, _ in groupby(other.op_type in denied for other in earlier)) >= 16
+    subgraphs = (on_arm for on_arm, _ in groupby(other.op_type in denied for other in earlier) if not on_arm)
+    return len([*islice(subgraphs, 16)]) == 16

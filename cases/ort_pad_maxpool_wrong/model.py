@@ -1,4 +1,4 @@
-from tidl_regress.graphs import producer
+from tidl_regress.graphs import comes_from
 from tidl_regress.graphs.padded_pool import zero_pad_before
 from tidl_regress.toys.pooling import pad_then_maxpool
 
@@ -13,4 +13,4 @@ def trigger(node, config):
     if not config.options.optimiser or pad is None or pad.fills_a_window:
         return False
     # After a Relu no value is below the zeros.
-    return producer(pad.node, op_type="Relu") is None
+    return not comes_from(pad.node, "Relu")

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import ints, output_shape, parse, weights
+from tidl_regress.graphs import gives_model_output, ints, output_shape, parse, weights
 from tidl_regress.graphs.tensors import is_map
 from tidl_regress.rewrites.leaf_copy import copy_of, identity_kernel
 from tidl_regress.rewrites.movement import copy_for_outside
@@ -26,7 +26,7 @@ def toy(op="Reshape", leaf=False):
 
 
 def trigger(node, config):
-    return is_map(output_shape(node)) and any(output.is_graph_output() for output in node.outputs)
+    return is_map(output_shape(node)) and gives_model_output(node)
 
 
 rewrite = copy_for_outside

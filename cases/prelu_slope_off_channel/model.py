@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from tidl_regress.graphs import input_shape, parse
+from tidl_regress.graphs import constant_layout, parse
 from tidl_regress.rewrites.arithmetic import spell_out_activation
 
 TWIN = {"slope_shape": (1, 1, 1, 1)}
@@ -15,8 +15,7 @@ def toy(slope_shape=(1, 3, 1, 16)):
 
 
 def trigger(node, config):
-    # To TIDL the channels are the third axis from the end, whatever the rank.
-    return any(size > 1 for place, size in enumerate(reversed(input_shape(node, 1)), 1) if place != 3)
+    return constant_layout(node, 1) == "other"
 
 
 rewrite = spell_out_activation

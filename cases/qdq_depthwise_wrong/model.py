@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tidl_regress.graphs import is_depthwise, parse, producer, weights
+from tidl_regress.graphs import comes_from, is_depthwise, parse, weights
 
 TWIN = {"group": 1}
 SCALES = {"x_scale": 1 / 128, "w_scale": 1 / 32, "y_scale": 1 / 32, "low": 0, "high": 6}
@@ -40,4 +40,4 @@ def right_values(x, group=8):
 
 
 def trigger(node, config):
-    return is_depthwise(node) and producer(node, op_type="DequantizeLinear") is not None
+    return is_depthwise(node) and comes_from(node, "DequantizeLinear")

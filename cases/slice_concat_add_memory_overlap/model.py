@@ -1,4 +1,4 @@
-from tidl_regress.graphs import ints, parse, producer
+from tidl_regress.graphs import comes_from, ints, parse, producer
 
 TWIN = {"add": False}
 
@@ -25,6 +25,6 @@ def toy(add=True, width=9120):
 def trigger(node, config):
     for sliced, repeated in (0, 1), (1, 0):
         concat = producer(node, repeated, "Concat")
-        if concat is not None and producer(node, sliced, "Slice") is not None:
+        if concat is not None and comes_from(node, "Slice", index=sliced):
             return len(set(concat.inputs)) < len(concat.inputs)
     return False

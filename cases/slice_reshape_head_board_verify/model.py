@@ -1,4 +1,4 @@
-from tidl_regress.graphs import ints, parse, producer, weights
+from tidl_regress.graphs import comes_from, gives_model_output, ints, parse, weights
 
 TWIN = {"head": False}
 
@@ -18,5 +18,4 @@ def toy(head=True, part=24):
 
 
 def trigger(node, config):
-    cut = producer(node, op_type="Slice")
-    return cut is not None and producer(cut, op_type="Gemm") is not None and node.outputs[0].is_graph_output()
+    return comes_from(node, "Slice", "Gemm") and gives_model_output(node)

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs import constant_types, parse, weights
 
 TWIN = {"dtype": "float32"}
 
@@ -14,7 +14,4 @@ def toy(dtype="float64"):
 
 
 def trigger(node, config):
-    constants = [value.const_value for value in node.inputs if value is not None]
-    return any(
-        data is not None and data.dtype.name in {"DOUBLE", "FLOAT16", "BFLOAT16"} for data in constants
-    )
+    return bool(constant_types(node) & {"DOUBLE", "FLOAT16", "BFLOAT16"})

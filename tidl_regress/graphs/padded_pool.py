@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from tidl_regress.graphs.nodes import Node, attribute, constant, consumers, input_value, producer, window
+from tidl_regress.graphs.neighbours import only_reader
+from tidl_regress.graphs.nodes import Node, attribute, constant, input_value, producer, window
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class ZeroPad:
 def zero_pad_before(pool: Node) -> ZeroPad | None:
     """The Pad that adds zeros around the plane for this pool alone."""
     pad = producer(pool, op_type="Pad")
-    if pad is None or attribute(pad, "mode", "constant") != "constant" or len(consumers(pad)) > 1:
+    if pad is None or attribute(pad, "mode", "constant") != "constant" or only_reader(pad) is None:
         return None
     if attribute(pool, "auto_pad", "NOTSET") != "NOTSET":
         return None

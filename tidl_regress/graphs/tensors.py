@@ -1,8 +1,10 @@
-"""What a graph shows about a tensor, for triggers that turn on its shape or sign."""
+"""What a graph shows about a tensor, for triggers that turn on its shape, type or sign."""
+
+from typing import Literal
 
 import onnx_ir as ir
 
-from tidl_regress.graphs.nodes import Node, Shape, producer
+from tidl_regress.graphs.nodes import Node, Shape, input_value, producer
 
 _NEVER_NEGATIVE = frozenset(["HardSigmoid", "Relu", "Sigmoid", "Softmax"])
 _MOVES_DATA = frozenset(["Flatten", "MaxPool", "Reshape", "Slice", "Split", "Transpose"])
@@ -11,6 +13,21 @@ _MOVES_DATA = frozenset(["Flatten", "MaxPool", "Reshape", "Slice", "Split", "Tra
 def is_map(shape: Shape) -> bool:
     """More than one axis is longer than 1, so it is not a vector of class scores."""
     return sum(size > 1 for size in shape) > 1
+
+
+def constant_layout(node: Node, index: int) -> Literal["scalar", "per-channel", "other"] | None:
+    """How a constant input varies; None for any other. To TIDL the channels are the third axis from last."""
+    value = input_value(node, index)
+    if value is None or value.const_value is None:
+        return None
+    varying = [place for place, size in enumerate(value.const_value.shape.numpy()[::-1], 1) if size != 1]
+    return "scalar" if not varying else "per-channel" if varying == [3] else "other"
+
+
+def constant_types(node: Node) -> set[str]:
+    """The element types of its constant inputs, by ONNX's names, such as FLOAT16."""
+    tensors = (value.const_value for value in node.inputs if value is not None)
+    return {tensor.dtype.name for tensor in tensors if tensor is not None}
 
 
 def is_unsigned(node: Node, index: int) -> bool:

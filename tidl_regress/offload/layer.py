@@ -60,23 +60,19 @@ class Setup(Config):
 
 def shape_of(value: ir.Value | None) -> Shape:
     """As the importer reads it: a symbolic size is 0, and a missing shape is empty."""
-    if value is not None and (data := stored(value)) is not None:
+    if (data := stored(value)) is not None:
         return tuple(data.shape.numpy())
     if value is None or value.shape is None:
         return ()
     return tuple(size if isinstance(size, int) else 0 for size in value.shape.dims)
 
 
-def stored(value: ir.Value) -> ir.TensorProtocol | None:
+def stored(value: ir.Value | None) -> ir.TensorProtocol | None:
     """The initializer behind a value, seen through the nodes that quantise and dequantise it."""
-    while value.const_value is None:
-        maker = value.producer()
-        if maker is None or maker.op_type not in {"DequantizeLinear", "QuantizeLinear"}:
-            return None
-        if (source := nodes.input_value(maker)) is None:
-            return None
-        value = source
-    return value.const_value
+    for op_type in ("DequantizeLinear", "QuantizeLinear"):
+        if value is not None and (maker := value.producer()) is not None and maker.op_type == op_type:
+            value = nodes.input_value(maker)
+    return None if value is None else value.const_value
 
 
 def busy_axes(shape: Shape) -> int:

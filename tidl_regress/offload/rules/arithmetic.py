@@ -2,6 +2,7 @@
 
 import onnx_ir as ir
 
+from tidl_regress.graphs.neighbours import only_reader
 from tidl_regress.graphs.nodes import Shape
 from tidl_regress.graphs.tensors import is_unsigned
 from tidl_regress.offload.layer import C, Layer, aligned, busy_axes
@@ -189,7 +190,7 @@ RULES = (
     Rule(
         "MatMul",
         "MatMul with signed inputs & unsigned output is not supported",
-        lambda n: _unsigned_inputs(n) == 0 and [user.op_type for user in n.node.successors()] == ["Relu"],
+        lambda n: _unsigned_inputs(n) == 0 and only_reader(n.node, "Relu"),
         name="matmul_unsigned_output",
         since="10.0",
         fatal=True,
