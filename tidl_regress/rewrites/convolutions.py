@@ -3,6 +3,7 @@
 import numpy as np
 
 from tidl_regress.graphs.nodes import Node, attribute, output_shape, window
+from tidl_regress.offload.rules.convolution import widest_depthwise_pad
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import require, rewrite
 from tidl_regress.rewrites.leaf_copy import identity_kernel
@@ -34,7 +35,7 @@ def pad_in_steps(node: Node, config: Config) -> None:
     _, channels, _, width = new.shape(4)
     top, left, bottom, right = window(node).pads
     # The SoCs with the narrow accelerator also refuse a pad that is wider than the input.
-    limit = max(2, min(config.soc.mma_width * 8 // config.bits, width))
+    limit = max(2, min(widest_depthwise_pad(config.soc, config.bits), width))
     copying = new.floats(identity_kernel(channels))
     wider = new.x
     while max(left, right) > limit:

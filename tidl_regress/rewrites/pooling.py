@@ -15,12 +15,10 @@ from tidl_regress.graphs.nodes import (
     static_shape,
     window,
 )
+from tidl_regress.offload.rules.pooling import MAX_PLANE
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
 from tidl_regress.rewrites.replacement import Replacement, tiles
-
-MAX_PLANE = 1024
-"""The most elements that GlobalAveragePool takes, in the releases that have a limit."""
 
 
 @rewrite(exact=True)

@@ -4,6 +4,7 @@ from tidl_regress.graphs.nodes import Shape, is_depthwise
 from tidl_regress.offload.layer import H, Layer, W, aligned
 from tidl_regress.offload.rule import NARROW_MMA, Rule, Source
 from tidl_regress.offload.rules.every_node import at_most_four_axes, has_a_plane
+from tidl_regress.targets import Soc
 
 # Kernel height, kernel width, stride.
 _SQUARE = {(side, side, stride) for side in (1, 2, 3, 5, 7) for stride in (1, 2)}
@@ -16,6 +17,10 @@ _WIDE_PAD = "For Depthwise convolution layer, Pad (along width) greater than the
 _WIDE_PAD_9 = "Dilation greater than the MMA width is not supported"
 _STRIDE_4 = "Stride 4 is only supported with Kernel size 11x11"
 _DECONV_KERNEL = "Only 4x4, 3x3 and 2x2 kernels with 2x2 stride are supported"
+
+
+def widest_depthwise_pad(soc: Soc, bits: int) -> int:
+    return soc.mma_width * 8 // bits
 
 
 def _form(conv: Layer) -> Shape:
@@ -59,7 +64,7 @@ def _has_lone_stride_4(conv: Layer) -> bool:
 
 def _pad_exceeds_mma(conv: Layer, bits: int) -> bool:
     is_affected = _looks_depthwise(conv) if bits == 8 else is_depthwise(conv.node)
-    return is_affected and conv.plane_pads[1] > conv.setup.soc.mma_width * 8 // bits
+    return is_affected and conv.plane_pads[1] > widest_depthwise_pad(conv.setup.soc, bits)
 
 
 def _pad_exceeds_input(conv: Layer) -> bool:

@@ -7,6 +7,9 @@ from tidl_regress.offload.layer import C, H, Layer
 from tidl_regress.offload.rule import Rule, Source
 from tidl_regress.offload.rules.every_node import at_most_four_axes, has_a_plane
 
+MAX_PLANE = 1024
+"""The most elements that a global pool takes, in the releases that have a limit."""
+
 # Kernel, strides.
 _SQUARE = {((side, side), (stride, stride)) for side, stride in ((1, 1), (1, 2), (2, 2), (3, 1), (3, 2))}
 _ONE_AXIS = {(kernel, step) for step in ((1, 2), (2, 1), (1, 3), (3, 1)) for kernel in ((1, 1), step)}
@@ -39,7 +42,7 @@ def _has_odd_pads(pool: Layer) -> bool:
 
 
 def _plane_is_too_large(pool: Layer) -> bool:
-    return _is_global(pool) and math.prod(pool.shape[2:]) > 1024
+    return _is_global(pool) and math.prod(pool.shape[2:]) > MAX_PLANE
 
 
 def _reduced_axes(reduction: Layer) -> list[int]:
