@@ -11,7 +11,8 @@ from pathlib import Path
 from benchmarks.figures import Figure, count, main
 from benchmarks.operator_rows import Row, read_rows, rebuild
 from tidl_regress.catalog import Case, load_catalog
-from tidl_regress.catalog.evidence import Evidence, State
+from tidl_regress.catalog.evidence import State
+from tidl_regress.catalog.status import status
 from tidl_regress.graphs.view import view
 from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Flow
@@ -38,7 +39,7 @@ def known_defects() -> list[Case]:
         case
         for case in catalog.cases.values()
         if case.header.trigger
-        and Evidence(case, bits=AS_TESTED.bits).known(AS_TESTED.target, Flow.ONNXRT).state is State.FAILS
+        and status(case, AS_TESTED.target, Flow.ONNXRT, AS_TESTED.bits).state is State.FAILS
     ]
 
 

@@ -9,7 +9,7 @@ from tidl_regress.compare import Array
 from tidl_regress.graphs.build import floats, parse, weights
 
 HEALTHY_ON = "11_02_04_00"
-"""They were observed to be offloaded whole and right on a source build of this release."""
+"""They were observed to be offloaded whole and right on a source build of this release, for am68a."""
 
 _SAME = "kernel_shape=[3,3], pads=[1,1,1,1]"
 _BODIES = {
