@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 
 from tidl_regress.compare import LIMITS, compare
+from tidl_regress.graphs import parse
+from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
+from tidl_regress.graphs.meanings import meanings
 from tidl_regress.outcome import Kind
 
 REFERENCE = np.random.RandomState(0).normal(3, 1, (4, 1, 256, 32, 32)).astype(np.float32)
@@ -64,3 +67,101 @@ def test_indices_are_right_or_wrong_and_never_near():
     flipped[0, 0, 0, 0] += 200
     shifted[..., 0] += 1
     assert (judged(flipped, labels), judged(shifted, labels)) == (Kind.OK, Kind.WRONG_OUTPUT)
+
+
+def detections(rng, frames=2):
+    """Four rows of boxes in pixels, then 80 of scores that are near 0 except for a few objects."""
+    found = np.concatenate(
+        [rng.uniform(0, 640, (frames, 1, 4, 8400)), rng.beta(1, 3000, (frames, 1, 80, 8400))], 2
+    )
+    found[:, 0, [4, 4, 20, 61], [10, 11, 4000, 8000]] = 0.9, 0.8, 0.7, 0.85
+    return found.astype(np.float32)
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2, 3), (0, 1, 3, 2)], ids=["rows", "columns"])
+def test_scores_beside_boxes_are_judged_as_scores(axes):
+    reference = detections(np.random.RandomState(0), frames=1)
+
+    def with_scores(change):
+        seen = reference.copy()
+        seen[:, :, 4:] = change(seen[:, :, 4:])
+        return judged(seen.transpose(axes), reference.transpose(axes))
+
+    assert with_scores(lambda scores: np.round(scores * 255) / 255) is Kind.OK
+    for fault in (
+        np.zeros_like,
+        lambda s: 1 - s,
+        lambda s: np.where(s == np.float32(0.7), 0, s),
+        lambda s: s * 0.7,
+    ):
+        assert with_scores(fault) is Kind.WRONG_OUTPUT
+
+
+def test_a_small_channel_counts_but_one_that_a_relu_all_but_silences_does_not():
+    reference = np.random.RandomState(0).normal(0, 1, (4, 1, 8, 16, 16))
+    reference[:, :, 2] /= 1000
+    assert judged(np.round(reference, 2), reference) is Kind.WRONG_OUTPUT
+    reference[:, :, 2] = 0
+    reference[0, 0, 2, 0, :3] = 0.001, 0.002, 0.004
+    assert judged(np.round(reference, 2), reference) is Kind.OK
+
+
+@pytest.mark.parametrize("shape", [(4, 1, 16, 8, 8), (4, 1, 1000), (1, 1, 10)])
+@pytest.mark.parametrize("gain", [0.85, 1.1])
+def test_a_steady_gain_fails_where_as_much_noise_passes(shape, gain):
+    reference, noise = np.random.RandomState(0).normal(0, 1, (2, *shape))
+    assert judged(reference * gain + noise / 100, reference) is Kind.WRONG_OUTPUT
+    assert judged(reference + np.sign(noise) * (gain - 1) * reference.std(), reference) is Kind.OK
+
+
+def softmax(logits):
+    return np.exp(logits) / np.exp(logits).sum(axis=-1, keepdims=True)
+
+
+@pytest.mark.parametrize("spread", [0.5, 2, 5])
+def test_probabilities_may_shift_but_not_change_their_winner(spread):
+    logits, noise = np.random.RandomState(0).normal(0, spread, (2, 4, 1, 1000))
+    logits[..., 7] = logits.max(axis=-1) + spread
+    reference = softmax(logits)
+    step = reference.max() / 255
+    assert judged(np.round(softmax(logits + noise / 25) / step) * step, reference) is Kind.OK
+    lost = logits.copy()
+    lost[2, 0, 7] = 0
+    for seen in softmax(lost), np.roll(reference, 1, -1), reference * 0.85, softmax(logits / 2):
+        assert judged(seen, reference) is Kind.WRONG_OUTPUT
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8])
+@pytest.mark.parametrize(("side", "label"), [(110, 1), (60, 1), (20, 2)])
+def test_a_label_map_may_shift_its_edges_but_not_lose_an_object(dtype, side, label):
+    reference = np.zeros((1, 1, 512, 512), dtype)
+    reference[..., 300:, :] = 1
+    without = reference.copy()
+    reference[..., 40 : 40 + side, 100 : 100 + side] = label
+    shifted = reference.copy()
+    shifted[..., 40, 100 : 100 + side] = 0
+    assert (judged(shifted, reference), judged(without, reference)) == (Kind.OK, Kind.WRONG_OUTPUT)
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize(("low", "high"), [(2, 254), (100, 130)], ids=["full range", "flat"])
+def test_an_image_may_be_two_levels_off(low, high, bits):
+    rng = np.random.RandomState(0)
+    image = rng.randint(low, high, (2, 1, 3, 32, 32)).astype(np.uint8)
+    for off in 2, rng.randint(-2, 3, image.shape):
+        assert judged((image + off).astype(np.uint8), image, bits) is Kind.OK
+    assert judged(image[:, :, ::-1], image, bits) is Kind.WRONG_OUTPUT
+
+
+def test_the_model_tells_labels_from_an_image():
+    model = parse("net (float[1,150,32,32] x) => (y) { best = ArgMax<axis=1>(x) y = Cast<to=2>(best) }")
+    reference = run_on_cpu(model, seeded_inputs(model))
+    seen = [{"y": frame["y"] + 1} for frame in reference]
+    assert compare(seen, reference).error < LIMITS[8] < compare(seen, reference, meanings(model)).error
+
+
+def test_neighbours_in_a_ranking_may_swap_but_its_head_may_not_go():
+    ranking = np.argsort(REFERENCE[:, 0, :, 0, 0])[:, :5]
+    assert judged(ranking[:, [0, 1, 3, 2, 4]], ranking) is Kind.OK
+    assert judged(ranking[:, ::-1], ranking) is Kind.WRONG_OUTPUT
+    assert judged(np.where(ranking == ranking[0, 0], 999, ranking), ranking) is Kind.WRONG_OUTPUT

@@ -109,6 +109,12 @@ class Kind(StrEnum):
     RUNTIME_ERROR = "runtime-error"
     WRONG_SHAPE = "wrong-shape"
     WRONG_OUTPUT = "wrong-output"
+    ACCURACY_LOSS = "accuracy-loss"
+    """Over the limit, but by no more than healthy rounding explains."""
+
+    @property
+    def is_over_the_limit(self) -> bool:
+        return self in {Kind.WRONG_OUTPUT, Kind.ACCURACY_LOSS}
 
 
 @dataclass(frozen=True)
@@ -136,6 +142,10 @@ class Outcome:
     placement: Placement | None = None
     signature_seen: bool = False
     """Whether the log holds the log signature of the case that the model belongs to."""
+    healthy_error: float | None = None
+    """What rounding alone is predicted to give. Worked out only where the error is over the limit."""
+    measure: int | None = None
+    """The `compare.MEASURE` that judged the outputs. The first one left this out."""
 
     def __str__(self) -> str:
         summary = "ok" if self.kind is Kind.OK else f"{self.kind} at {self.stage}"

@@ -55,7 +55,7 @@ class Known:
         works = cls(State.WORKS, Basis.OBSERVED, where=where, origin=origin, outcome=seen)
         if seen.kind is Kind.OK:
             return works
-        failure = Failure(Symptom(seen.kind), seen.stage, seen.signature_seen)
+        failure = Failure(Symptom(seen.kind), seen.stage, seen.signature_seen, is_reported=False)
         return replace(works, state=State.FAILS, failure=failure)
 
     @property

@@ -1,6 +1,6 @@
 """A case's variants, with all that they leave to the case filled in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tidl_regress.catalog.header import ALL_SOCS, EVERY_SOC, Header, StatedVariant, Symptom
@@ -14,10 +14,13 @@ class Failure:
     stage: Stage | None
     """None where the source does not say."""
     has_signature: bool
+    is_reported: bool = field(default=True, compare=False)
 
     def matches(self, seen: Outcome) -> bool:
         """The same kind and stage, with the case's signature in the log."""
-        if self.symptom.value != seen.kind:
+        # One who reports a loss of accuracy cannot tell whether healthy rounding explains it.
+        is_such_a_loss = self.symptom is Symptom.ACCURACY_LOSS and seen.kind.is_over_the_limit
+        if self.symptom.value != seen.kind and not (self.is_reported and is_such_a_loss):
             return False
         # The artifacts prove a fallback, and its wording in the log changes from release to release.
         if seen.kind is Kind.FALLBACK:

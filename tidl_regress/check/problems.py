@@ -117,7 +117,7 @@ def _reference_problems(toy: Toy) -> Iterator[str]:
 
 
 def _noise_problems(toy: Toy, target: Target) -> Iterator[str]:
-    if toy.case.header.component == "tidl" and (noise := excess_noise(toy.job, toy.reference, target)):
+    if toy.case.header.component == "tidl" and (noise := excess_noise(toy.job, target)):
         yield noise
 
 

@@ -167,11 +167,11 @@ def _sample(trial: CaseTrial, values: dict[str, Any], runner: Runner) -> Sample 
     # Where the trigger is silent, the nodes that it finds in the pinned toy must still reach the C7x.
     suspects = triggered or pinned.triggered(home_target(trial.case, trial.variant))
     subject, failure = Subject.of_toy(toy, suspects), trial.variant.failure
-    if trial.case.header.component == "tidl" and excess_noise(toy.job, toy.reference, trial.target):
+    if trial.case.header.component == "tidl" and excess_noise(toy.job, trial.target):
         if failure.symptom is Symptom.WRONG_OUTPUT:
             return None
         subject = replace(subject, limit=math.inf)  # it can still show a refusal, a crash or a hang
-    outcome = subject.assess(run_and_tidy(runner, toy.job, trial.target))
+    outcome = subject.assess(run_and_tidy(runner, toy.job, trial.target), trial.target)
     # A prediction does not write TI's log, so it cannot be asked for the signature.
     is_predicted = runner.backend.origin.is_prediction and failure.symptom.value == outcome.kind
     return Sample(outcome, is_predicted or failure.matches(outcome), bool(triggered))

@@ -166,13 +166,13 @@ class Pair:
         if (reference := _reference(job)) is None:
             return None
         targets = self.older, self.newer
-        if self.runner.backend.origin.has_c7x and any(excess_noise(job, reference, each) for each in targets):
+        if self.runner.backend.origin.has_c7x and any(excess_noise(job, each) for each in targets):
             return None
         runs = [run_and_tidy(self.runner, job, target) for target in targets]
         # A node has fallen back only if the other release offloads it. Many run on Arm in both.
         offloaded = frozenset().union(*(run.placement.offloaded for run in runs if run.placement))
         subject = Subject(job, reference, offloaded or None)
-        older, newer = map(subject.assess, runs)
+        older, newer = map(subject.assess, runs, targets)
         if older.kind is newer.kind is Kind.OK:
             return Contrast(older, newer, None)
         if doubt := doubt_about(job, reference):

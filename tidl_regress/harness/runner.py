@@ -67,7 +67,7 @@ class Runner:
 
     def observe(self, subject: Subject, target: Target, *, fresh: bool = False) -> Seen:
         finished = self.run(subject.job, target, fresh=fresh)
-        outcome, run = subject.assess(finished.run), finished.run
+        outcome, run = subject.assess(finished.run, target), finished.run
         located = locate(self.backend, subject, target, run, finished.folder)
         return Seen(
             outcome=outcome,
@@ -75,7 +75,7 @@ class Runner:
             cached=finished.cached,
             artifacts=finished.folder,
             compile_seconds=run.compile_seconds,
-            notes=(*run.notes, *located),
+            notes=(*run.notes, *located, *subject.advice(outcome)),
             log_lines=() if outcome.kind is Kind.OK else tuple(telling_lines(run.log)),
         )
 

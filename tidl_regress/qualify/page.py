@@ -12,7 +12,7 @@ from tidl_regress.outcome import Stage
 from tidl_regress.qualify import outline
 from tidl_regress.qualify.comparison import Comparison
 from tidl_regress.qualify.qualification import Qualification
-from tidl_regress.results.changes import RIGHT, Change, Effect, error_of
+from tidl_regress.results.changes import RIGHT, Change, Effect, error_of, have_one_measure
 from tidl_regress.results.report import Seen
 from tidl_regress.text import printable, some
 
@@ -87,6 +87,11 @@ class Plot:
         return Plot(shown, Scale.over([value for p in shown for value in (p.before, p.after, p.limit or 0)]))
 
 
+def _has_one_measure(each: Comparison) -> bool:
+    before, after = (seen.outcome if seen else None for seen in (each.baseline, each.candidate))
+    return not (before and after) or have_one_measure(before, after)
+
+
 def html(qualification: Qualification) -> str:
     comparisons = qualification.comparisons
     mixed = len({each.backend for each in comparisons}) > 1
@@ -100,7 +105,10 @@ def html(qualification: Qualification) -> str:
             changed[row] = cells
         elif Change.SAME in changes:
             unchanged[row] = cells
-    errors = Plot.of(comparisons, lambda seen: error_of(seen.outcome) if seen.outcome else None)
+    errors = Plot.of(
+        [*filter(_has_one_measure, comparisons)],
+        lambda seen: error_of(seen.outcome) if seen.outcome else None,
+    )
     environment = jinja2.Environment(
         autoescape=True,
         trim_blocks=True,

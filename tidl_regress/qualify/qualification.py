@@ -163,7 +163,7 @@ def _about_silence(compared: Sequence[Comparison]) -> Iterator[str]:
     # A case's toy may be about a hang. A twin or a user's model was only given too little time.
     if late := {each.row for each, seen in kinds if seen == {Kind.HANG} and (each.twin or not each.is_case)}:
         yield f"Timed out on both sides, so raise --timeout: {', '.join(sorted(late))}."
-    elif kinds and not any(seen & {*RIGHT, Kind.WRONG_OUTPUT} for _, seen in kinds):
+    elif kinds and not any(seen & {*RIGHT, Kind.WRONG_OUTPUT, Kind.ACCURACY_LOSS} for _, seen in kinds):
         yield "No model gave outputs on either side."
 
 

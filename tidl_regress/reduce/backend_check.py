@@ -7,12 +7,10 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import onnx
 
 from tidl_regress.backends.base import Run
-from tidl_regress.backends.embedded.fixed_point import fixed_point_outputs
-from tidl_regress.compare import LIMITS, Array, Frames, compare
+from tidl_regress.compare import LIMITS
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.names import with_plain_names
 from tidl_regress.harness.runner import Runner
@@ -22,14 +20,12 @@ from tidl_regress.logs.facts import read_facts
 from tidl_regress.logs.failures import lines
 from tidl_regress.logs.pasted import Log
 from tidl_regress.logs.signature import flatten
-from tidl_regress.options import NAME_LISTS, Config, Options
+from tidl_regress.options import NAME_LISTS, Options
 from tidl_regress.outcome import Kind, Outcome
 from tidl_regress.reduce.failure import FailedCheck
 from tidl_regress.reduce.sketch import Candidate, names_in
 from tidl_regress.targets import Target
 
-NOISE_MARGIN = 4
-"""A wrong output has at least this many times the error that healthy arithmetic is predicted to have."""
 PATIENCE = 20
 """Checks in which to find an error that is more than noise, where the original's is not."""
 NOISE = "only rounding noise"
@@ -54,13 +50,13 @@ class BackendCheck:
             self.insist_on_more_than_noise()
         job = Job(toy.model, toy.inputs, self.options_for(toy))
         run = self._run(job)
-        outcome = replace(self.original, job=job, reference=toy.reference).assess(run)
+        outcome = replace(self.original, job=job, reference=toy.reference).assess(run, self.target)
         if outcome.kind is Kind.OK:
             if self._calls == 1:
                 raise UserError(self._passes(outcome))
             return None
-        if outcome.kind is Kind.WRONG_OUTPUT:
-            is_noise = not self._exceeds_noise(job, run, toy.reference, outcome.limit or 0)
+        if outcome.kind.is_over_the_limit:
+            is_noise = outcome.kind is Kind.ACCURACY_LOSS
             if is_noise and self._calls > 1:
                 return FailedCheck(NOISE)
             self._only_noise = is_noise
@@ -69,6 +65,8 @@ class BackendCheck:
                     f"The embedded backend predicts {outcome}. It models only healthy arithmetic, so that is "
                     "quantisation noise, and there is no defect to keep."
                 )
+            # The whole model's noise may hide a defect that a part of it shows.
+            outcome = replace(outcome, kind=Kind.WRONG_OUTPUT)
         words = _telling_words(run, outcome, self._names)
         if outcome.kind is Kind.FALLBACK and (reason := self._first_refusal(run.log)):
             words, outcome = (_words(self._names.sub("0", reason)),), replace(outcome, detail=reason)
@@ -104,20 +102,6 @@ class BackendCheck:
         if self.runner.backend.origin.is_prediction:
             return log.partition("\n")[0]  # its log is nothing but refusals
         return next((f"{no.reason} {no.operator or ''}".strip() for no in read_facts(Log(log)).refused), "")
-
-    def _exceeds_noise(self, job: Job, run: Run, reference: Frames, limit: float) -> bool:
-        healthy: Frames
-        if run.placement and run.placement.subgraphs and job.options.bits != 32:
-            # By exclusion, since the optimiser may have renamed the nodes that were offloaded.
-            nodes = {node.name or node.output[0] for node in job.model.graph.node} - set(run.placement.arm)
-            healthy = fixed_point_outputs(job.model, job.inputs, Config(self.target, job.options), nodes)
-        else:
-            healthy = [{name: _a_few_steps_off(data) for name, data in frame.items()} for frame in reference]
-        for name in reference[0]:
-            right = [{name: frame[name]} for frame in reference]
-            if compare(run.outputs, right).error > max(limit, NOISE_MARGIN * compare(healthy, right).error):
-                return True
-        return False
 
     def _passes(self, outcome: Outcome) -> str:
         said = f"The model passes on {self.target} ({self.runner.backend.origin.words}): {outcome}."
@@ -156,7 +140,3 @@ def _words(line: str) -> str:
     """Every name that a toy is given has a digit in it, so it goes with the numbers and paths."""
     tokens = (token.strip("._-") for token in re.findall(r"[\w./-]+", line) if not re.search(r"[\d/]", token))
     return " ".join(filter(None, tokens))
-
-
-def _a_few_steps_off(data: Array) -> Array:
-    return data * (1 + 8 * np.finfo(data.dtype).eps) if data.dtype.kind == "f" else data

@@ -14,7 +14,8 @@ import numpy as np
 import onnx
 
 from tidl_regress.catalog.explain import NO_MATCH, Explanation
-from tidl_regress.compare import Frames
+from tidl_regress.compare import Frames, measure
+from tidl_regress.graphs.meanings import meanings
 from tidl_regress.logs.failures import telling_lines
 from tidl_regress.options import NAME_LISTS
 from tidl_regress.outcome import Flow, Kind, Stage
@@ -26,7 +27,7 @@ from tidl_regress.reduce.summary import operators, privacy, steadiness
 
 LONGEST_LISTING = 40
 """Nodes. A longer graph is not spelt out in the post."""
-OWN_FILES = ("log.txt", "options.json", "post.md", "repeat.py", "twin.onnx", "versions.txt")
+OWN_FILES = ("log.txt", "measure.py", "options.json", "post.md", "repeat.py", "twin.onnx", "versions.txt")
 """No toy may be written under these names in the bundle's folder."""
 _OWN_TEXT = (
     "advanced_options:log_file_name",
@@ -55,6 +56,7 @@ class Bundle:
             "versions.txt": "".join(f"{name}: {value}\n" for name, value in self._versions().items()),
             "log.txt": self.scrub(self.failure.log) + "\n",
             "repeat.py": Path(__file__).with_name("repeat.py").read_text(),
+            "measure.py": Path(measure.__file__).read_text(),
         }
         for name, toy in {"toy": self.reduction.toy, **({"twin": twin.toy} if twin else {})}.items():
             files[f"{name}.onnx"] = toy.model.SerializeToString()
@@ -78,6 +80,7 @@ class Bundle:
             "runs_on": "arm" if on_arm else "tidl",
             **setup,
             "limit": self.failure.outcome.limit or self.backend.limit,
+            "meanings": meanings(self.reduction.toy.model),
             "frames": frames,
             "optimiser": options.optimiser,
             "compile_options": {}

@@ -14,6 +14,7 @@ import contextlib
 import json
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
@@ -74,26 +75,18 @@ def supervised(command: Any, timeout: float, **settings: Any) -> Any:
     return process.returncode, said
 
 
-def judge_outputs(seen: Any, expected: Any, limit: float) -> str:
-    """The error is the mean square difference over the variance, in the worst frame, channel or row."""
-    import numpy
-
-    kind = "ok"
-    for name, right in expected.items():
-        if seen[name].squeeze().shape != right.squeeze().shape:
-            print(f"{name} has the shape {seen[name].shape[1:]}, expected {right.shape[1:]}")
-            return "wrong-shape"
-        got, is_label = seen[name].reshape(right.shape).astype(float), right.dtype.kind in "biu"
-        differs = (got != right) & ~(numpy.isnan(got) & numpy.isnan(right))
-        finite = numpy.where(numpy.isfinite(right), right, 0).astype(float)
-        spread = finite.var() or numpy.square(finite).mean() or 1
-        errors = differs if is_label else numpy.where(differs, numpy.square(got - right), 0) / spread
-        slices = [numpy.moveaxis(errors, axis, 0).reshape(size, -1) for axis, size in enumerate(errors.shape)]
-        error = numpy.max([part.mean(axis=1).max() for part in slices]) ** (2 if is_label else 1)
-        print(f"{name}: error {error:.2g}, limit {limit:g}")
-        is_stuck = len(got) > 1 and (got == got[0]).all() and not (right == right[0]).all()
-        kind = kind if error <= limit and not is_stuck else "wrong-output"
-    return kind
+def judge_outputs(seen: Any, expected: Any, setup: Any) -> str:
+    """By measure.py, which is tidl-regress's own."""
+    distance, limit = runpy.run_path(str(HERE / "measure.py"))["distance"], setup["limit"]
+    found = [
+        distance(name, list(seen[name]), list(right), setup["meanings"].get(name))
+        for name, right in expected.items()
+    ]
+    for each in found:
+        print(f"{each.detail}, limit {limit:g}")
+    if any(each.wrong_shape for each in found):
+        return "wrong-shape"
+    return "ok" if all(each.error <= limit for each in found) else "wrong-output"
 
 
 def observe(setup: Any, model: Path, folder: Path) -> Any:
@@ -116,7 +109,7 @@ def observe(setup: Any, model: Path, folder: Path) -> Any:
         if not is_done or (setup["failure"] == error and holds(log, setup["log_words"])):
             return error, whole_log
     with numpy.load(str(folder / "host.npz")) as seen:
-        kind = judge_outputs(seen, numpy.load(str(model.with_suffix(".expected.npz"))), setup["limit"])
+        kind = judge_outputs(seen, numpy.load(str(model.with_suffix(".expected.npz"))), setup)
     if kind == "ok" and setup["runs_on"] == "tidl" and not list(folder.glob("artifacts/*.bin")):
         is_on_arm = (folder / "artifacts/allowedNode.txt").read_text().split()[:1] in ([], ["0"])
         return ("fallback" if is_on_arm else "compile-error") + " at compile", whole_log

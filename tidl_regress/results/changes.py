@@ -81,6 +81,9 @@ _DEATHS = frozenset({Kind.CRASH, Kind.HANG})
 
 def classify(before: Outcome, after: Outcome) -> tuple[Change, str]:
     """The change, and a few words on it."""
+    if not have_one_measure(before, after):
+        moved = _moved(before, after) and before.kind in RIGHT and _in_placement(before, after)
+        return moved or (Change.NOT_COMPARABLE, f"{state(before)} -> {state(after)}, by different measures")
     if _quantised(before) == _quantised(after) and len({_limit(before), _limit(after)} - {None}) > 1:
         return Change.NOT_COMPARABLE, f"the limits differ: {before.limit:g} and {after.limit:g}"
     transition = f"{state(before)} -> {after}"
@@ -96,10 +99,15 @@ def classify(before: Outcome, after: Outcome) -> tuple[Change, str]:
     if before.kind not in RIGHT and (change := _between_failures(before, after)):
         lost_signature = before.signature_seen and not after.signature_seen
         return change, transition + (", without the case's log signature" if lost_signature else "")
-    if before.kind not in {*RIGHT, Kind.WRONG_OUTPUT}:
+    if before.kind not in RIGHT and not before.kind.is_over_the_limit:
         return Change.SAME, state(after)
     # An error that grows because more is quantised is no drift, so placement comes first.
     return _in_placement(before, after) or _in_accuracy(before, after) or (Change.SAME, state(after))
+
+
+def have_one_measure(before: Outcome, after: Outcome) -> bool:
+    """False where another release of this program judged one side's outputs."""
+    return before.measure == after.measure or None in (error_of(before), error_of(after))
 
 
 def is_slower(before: float | None, after: float | None) -> bool:
@@ -112,7 +120,7 @@ def state(outcome: Outcome) -> str:
 
 def error_of(outcome: Outcome) -> float | None:
     """Infinite for outputs that no number describes, such as NaN. None where there were none to compare."""
-    return math.inf if outcome.error is None and outcome.kind is Kind.WRONG_OUTPUT else outcome.error
+    return math.inf if outcome.error is None and outcome.kind.is_over_the_limit else outcome.error
 
 
 def _between_failures(before: Outcome, after: Outcome) -> Change | None:
@@ -120,6 +128,9 @@ def _between_failures(before: Outcome, after: Outcome) -> Change | None:
     if (before.kind, before.stage) == (after.kind, after.stage):
         lost_signature = before.signature_seen and not after.signature_seen
         return Change.OTHER_FAILURE if lost_signature else None
+    if before.kind.is_over_the_limit and after.kind.is_over_the_limit and before.stage is after.stage:
+        # A defect is worse than rounding. But more rounding can hide one, so the errors say if it is gone.
+        return Change.WORSE_FAILURE if after.kind is Kind.WRONG_OUTPUT else None
     if before.kind in _REFUSALS and after.kind not in _REFUSALS:
         return Change.WORSE_FAILURE
     if before.kind in _DEATHS and after.kind in _REFUSALS and before.stage is after.stage:
@@ -136,7 +147,7 @@ def _in_placement(before: Outcome, after: Outcome) -> tuple[Change, str] | None:
     if gained := _moved(after, before):
         # What was wrong already must not hide behind a gain.
         drift = _in_accuracy(before, after)
-        if drift and after.kind is Kind.WRONG_OUTPUT:
+        if drift and after.kind.is_over_the_limit:
             return drift
         return Change.GAINED_OFFLOAD, f"now on the C7x: {some(sorted(gained), MOST_NAMES)}" + (
             f"; {drift[1]}" if drift else ""

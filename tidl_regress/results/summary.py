@@ -159,7 +159,7 @@ def explain(result: Result, repeat: str) -> Iterator[str]:
     yield f"  seen:      {result.reason}"
     for name, seen in (("toy", result), ("twin", result.twin)):
         if seen and seen.outcome and (name == "toy" or seen.outcome.kind is not Kind.OK):
-            if seen.outcome.kind is Kind.WRONG_OUTPUT:
+            if seen.outcome.kind.is_over_the_limit:
                 yield f"  limit:     {seen.outcome.limit:g}"
             yield from (f"  {name + ' log:':<11}{line[:300]}" for line in seen.log_lines)
             yield from (f"  note:      {note}" for note in seen.notes)

@@ -21,14 +21,20 @@ from tidl_regress.options import Config
 def fixed_point_outputs(
     model: onnx.ModelProto, inputs: Frames, config: Config, offloaded: Collection[str]
 ) -> Frames:
-    """Calibrate on the inputs, then run them with the named nodes in fixed point and the rest in float."""
+    return run_on_cpu(in_fixed_point(model, inputs, config, offloaded), inputs)
+
+
+def in_fixed_point(
+    model: onnx.ModelProto, inputs: Frames, config: Config, offloaded: Collection[str]
+) -> onnx.ModelProto:
+    """Calibrated on the inputs, with the named nodes in fixed point and the rest in float."""
     setup = Setup.of(config)
     # A prequantised model does its own rounding.
     if setup.bits != 32 and not setup.advanced("prequantized_model"):
         layers = fusions(view(model).graph, setup, frozenset(offloaded))
         if layers:
-            model = _with_rounding(model, layers, Calibration(layers, _measure(model, layers, inputs), setup))
-    return run_on_cpu(model, inputs)
+            return _with_rounding(model, layers, Calibration(layers, _measure(model, layers, inputs), setup))
+    return model
 
 
 def _measure(model: onnx.ModelProto, layers: Sequence[Fusion], inputs: Frames) -> Ranges:

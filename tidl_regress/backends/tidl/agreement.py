@@ -6,7 +6,7 @@ from dataclasses import replace
 import onnx
 
 from tidl_regress.backends.base import Run
-from tidl_regress.compare import Frames, compare
+from tidl_regress.compare import MEASURE, Frames, compare
 from tidl_regress.graphs.wiring import reads
 from tidl_regress.outcome import Kind, Outcome, Stage
 
@@ -28,7 +28,9 @@ def held_to_host(board: Run, host: Frames, model: onnx.ModelProto) -> Run:
         return replace(board, notes=(*board.notes, note))
     detail = f"differs from host emulation: {difference.detail}"
     error = difference.error if math.isfinite(difference.error) else None
-    return replace(board, failure=Outcome(difference.kind(limit), Stage.BOARD, detail, error, limit))
+    return replace(
+        board, failure=Outcome(difference.kind(limit), Stage.BOARD, detail, error, limit, measure=MEASURE)
+    )
 
 
 def _decided_by_ties(model: onnx.ModelProto) -> set[str]:
