@@ -53,7 +53,8 @@ def test_a_small_budget_bisects_and_says_what_it_did_not_run(case):
     ],
 )
 def test_a_trigger_that_is_off_is_flagged(case, shift, grade, words, status):
-    edit(case / "model.py", "return left >", f"return left {shift} >")
+    off = f"lambda node, config: node.attributes['pads'].value[1] {shift} > 16"
+    edit(case / "model.py", 'refused_by("depthwise_pad")', off)
     edit(case / "case.md", 'trigger = "exact"', f'trigger = "{grade}"')
     edit(case / "case.md", "pad = 17", "pad = 20")
     ended = explore(case)
