@@ -31,7 +31,6 @@ def toy(group=8):
 
 
 def right_values(x, group=8):
-    # onnx.reference has no DequantizeLinear before opset 19.
     padded = np.pad(np.round(x[0] * 128).clip(-128, 127) / 128, [(0, 0), (1, 1), (1, 1)])
     patches = sliding_window_view(padded, (3, 3), axis=(1, 2)).reshape(group, -1, 8, 8, 3, 3)
     kernels = weight_codes(group).reshape(group, 8 // group, -1, 3, 3) / 32

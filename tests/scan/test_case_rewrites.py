@@ -10,9 +10,9 @@ from tidl_regress.catalog.toy import Toy
 from tidl_regress.compare import compare
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.options import Config
+from tidl_regress.scan.draft import apply, rewrite_of, rewritten
 from tidl_regress.scan.equivalence import EXACT_LIMIT
 from tidl_regress.scan.network import Network
-from tidl_regress.scan.repair import apply, rewrite_of, rewritten
 from tidl_regress.targets import SOCS, Target, find_release
 
 CASES = [case for case in load_catalog().cases.values() if case.has_toy and rewrite_of(case)]

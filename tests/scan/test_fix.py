@@ -5,14 +5,13 @@ import pytest
 from tests.scan.models import centernet_decoder, conv_relu, deeplab_head, report, save, write_case
 from tests.support import command
 from tidl_regress.catalog import load_catalog
-from tidl_regress.errors import UserError
 from tidl_regress.graphs import parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.options import Config, Options
 from tidl_regress.scan import fix
+from tidl_regress.scan.draft import apply, rewritten
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.remedies import lines_to_paste
-from tidl_regress.scan.repair import apply, rewritten
 from tidl_regress.targets import find_target
 
 SDK = "11_00_07_00"
@@ -114,13 +113,6 @@ def test_an_output_that_cannot_be_written_is_one_line(tmp_path):
     path = save(conv_relu(), tmp_path)
     ended = command("fix", path, "-o", path / "out.onnx", "--sdk", "11_00_06_00", "--soc", "am68a")
     assert (ended.status, ended.out, ended.err.count("\n")) == (2, "", 1)
-
-
-def test_a_wrong_rewrite_is_caught_even_where_the_outputs_hide_it(tmp_path):
-    flat = parse("net (float[1,4,8,8] x) => (y) { [act] a = Relu(x) y = Sub(a, a) }")
-    with pytest.raises(UserError, match=r"nothing was written.*\(a: error.*made_up"):
-        fixed_by_own_case(tmp_path, SWAP.format(exact=True, op='"LeakyRelu", new.x'), flat)
-    assert not (tmp_path / "out.onnx").exists()
 
 
 @pytest.mark.parametrize("inexact", [False, True])

@@ -7,6 +7,7 @@ import onnx
 
 from tidl_regress.compare import Array, Frames
 from tidl_regress.graphs.shapes import real_inputs
+from tidl_regress.graphs.view import opset
 
 FRAME_COUNT = 4
 
@@ -54,8 +55,12 @@ def run_on_onnx_reference(
 ) -> Frames:
     """onnx's own evaluator: slow, also to import, and independent of ONNX Runtime."""
     from onnx.reference import ReferenceEvaluator
+    from onnx.reference.ops.op_dequantize_linear import DequantizeLinear_19
 
-    evaluator = ReferenceEvaluator(model)
+    # It lacks the older versions of this operator, which are the only ones that most releases can load.
+    as_19 = {"op_domain": "", "op_schema": onnx.defs.get_schema("DequantizeLinear", 19)}
+    older = [type("DequantizeLinear", (DequantizeLinear_19,), as_19)] if opset(model) < 19 else []
+    evaluator = ReferenceEvaluator(model, new_ops=older)
     names = list(evaluator.output_names if tensors is None else tensors)
     with np.errstate(all="ignore"):
         results = [map(np.asarray, evaluator.run(names, dict(frame))) for frame in inputs]

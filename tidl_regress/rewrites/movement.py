@@ -15,6 +15,7 @@ from tidl_regress.graphs.nodes import (
     input_value,
     output_shape,
     static_shape,
+    window,
 )
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
@@ -22,7 +23,7 @@ from tidl_regress.rewrites.leaf_copy import identity_kernel
 from tidl_regress.rewrites.replacement import Replacement, fresh_name, insert_after, new_constant
 
 MAX_PAD_VALUE = 256
-"""Subtracting more would cost the data too many of its digits."""
+"""Adding more would leave the data too few steps in fixed point."""
 
 
 @rewrite(exact=True)
@@ -30,6 +31,8 @@ def remove_no_op(node: Node, config: Config) -> None:
     """Remove the node, whose output is its input."""
     new, result = Replacement(node), node.outputs[0]
     require(len(node.outputs) == 1 and output_shape(node) == input_shape(node), "it does change its input")
+    is_pool = node.op_type in {"AveragePool", "MaxPool"}
+    require(is_pool and set(window(node).kernel) == {1} and not any(window(node).pads), "it is no 1x1 pool")
     if result.is_graph_output():
         new.finish(new.op("Identity", new.x))
     elif node.graph is not None:
@@ -39,7 +42,10 @@ def remove_no_op(node: Node, config: Config) -> None:
 
 @rewrite(exact=True)
 def plain_pad(node: Node, config: Config) -> None:
-    """Pad one image with zeros on every axis spelt out, folding in the batch and offsetting the value."""
+    """Pad one image with zeros on every axis spelt out, folding in the batch and adding the value after.
+
+    The value is a constant of the full size. TIDL's importer folds a scalar into a Conv after it, wrongly.
+    """
     new, shape = Replacement(node), input_shape(node)
     require(attribute(node, "mode", "constant") == "constant", "it does not pad with a constant")
     require(
@@ -51,15 +57,18 @@ def plain_pad(node: Node, config: Config) -> None:
     )
     given = attribute(node, "value", constant(node, 2))
     value = 0 if given is None else np.ravel(given)[0]
-    require(abs(value) <= MAX_PAD_VALUE, "its value is too large to subtract")
-    padded = new.op("Add", new.x, new.floats(-value)) if value else new.x
+    require(abs(value) <= MAX_PAD_VALUE, "its value is too large to add")
     if math.prod(shape[:-3]) > 1 and not pads[:, :-2].any():
-        planes = new.reshape(padded, (1, math.prod(shape[:-2]), *shape[-2:]))
+        planes = new.reshape(new.x, (1, math.prod(shape[:-2]), *shape[-2:]))
         padded = new.op("Pad", planes, pads=np.pad(pads[:, -2:], [(0, 0), (2, 0)]).ravel())
         padded = new.reshape(padded, output_shape(node))
     else:
-        padded = new.op("Pad", padded, pads=pads.ravel())
-    new.finish(new.op("Add", padded, new.floats(value)) if value else padded)
+        padded = new.op("Pad", new.x, pads=pads.ravel())
+    if value:
+        require(pads.min() >= 0, "it crops too")
+        border = np.pad(new.floats(np.zeros(shape)), pads.T, constant_values=value)
+        padded = new.op("Add", padded, border)
+    new.finish(padded)
 
 
 @rewrite(exact=True)
@@ -119,4 +128,7 @@ def swap_plane_then_reshape(node: Node, config: Config) -> None:
     new, shape = Replacement(node), input_shape(node)
     require(len(shape) >= 3 and shape[-3] == 1, "it has more than one channel")
     *leading, rows, columns = range(len(shape))
+    order = attribute(node, "perm", range(len(shape))[::-1])
+    swapped = [axis for axis in (*leading, columns, rows) if shape[axis] > 1]
+    require([axis for axis in order if shape[axis] > 1] == swapped, "it moves other axes too")
     new.finish(new.reshape(new.op("Transpose", new.x, perm=[*leading, columns, rows]), output_shape(node)))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import onnx_ir as ir
 
+from tidl_regress.graphs.extents import operand
 from tidl_regress.graphs.nodes import (
     Node,
     attribute,
@@ -25,8 +26,8 @@ from tidl_regress.rewrites.replacement import Replacement, tiles
 def mean_as_pool(node: Node, config: Config) -> None:
     """Take the mean over height and width with GlobalAveragePool."""
     new = Replacement(node)
-    batch, channels, _, _ = new.shape(4)
-    require(output_shape(node) in {(batch, channels), (batch, channels, 1, 1)}, "it is over other axes")
+    new.shape(4)
+    require({axis % 4 for axis in operand(node, "axes", 1)} == {2, 3}, "it is over other axes")
     mean = _plane_mean(new, in_two_steps=config.release.since("10.0"))
     new.finish(mean if attribute(node, "keepdims", 1) else new.op("Flatten", mean))
 
@@ -54,6 +55,7 @@ def chain_max_pools(node: Node, config: Config) -> None:
     new, old = Replacement(node), window(node)
     new.shape(4)
     require(set(old.dilations) == {1}, "it is dilated")
+    require(max(old.kernel) > 1, "its window is a single pixel")
     pooled = new.x
     if old.kernel == old.strides and not any(old.pads):
         for tile in tiles(*old.kernel):
@@ -94,7 +96,9 @@ def pad_before_pool(node: Node, config: Config) -> None:
     require(not config.options.optimiser, "ONNX Runtime's optimiser would merge the Pad back")
     require(attribute(node, "count_include_pad"), "its mean leaves the pad out")
     top, left, bottom, right = window(node).pads
-    new.finish(new.windowed(new.op("Pad", new.x, pads=[0, 0, top, left, 0, 0, bottom, right]), pads=[0] * 4))
+    padded = new.op("Pad", new.x, pads=[0, 0, top, left, 0, 0, bottom, right])
+    # A window that `ceil_mode` adds would count the pad differently. Without it, `finish` sees another shape.
+    new.finish(new.windowed(padded, pads=[0] * 4, ceil_mode=None))
 
 
 @rewrite(exact=True)

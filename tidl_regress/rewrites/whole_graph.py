@@ -1,12 +1,14 @@
 """Rewrites that reach beyond the node that was found."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import onnx
 import onnx_ir as ir
 
 from tidl_regress.compare import Array
+from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.graphs.nodes import Node, attribute, constant, opset_of, static_shape, variable_inputs
 from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.rewrites.base import require, rewrite
@@ -17,6 +19,9 @@ MAX_FOLDED_ELEMENTS = 2**28
 """For all the constants that one walk makes."""
 NO_OPS = ("Dropout", "Identity")
 
+_OLDEST_OPSET = 7
+"""That ONNX Runtime loads."""
+_REMEMBERED_BYTES = 4096
 _NEVER_FOLDED = frozenset(
     ["Bernoulli", "DequantizeLinear", "Dropout", "Multinomial", "QuantizeLinear"]
     + [f"Random{kind}{like}" for kind in ("Normal", "Uniform") for like in ("", "Like")]
@@ -134,24 +139,46 @@ def _does_nothing(node: Node) -> bool:
 
 
 def _evaluated(node: Node) -> list[Array] | None:
-    from onnx.reference import ReferenceEvaluator  # Slow to import, and a scan loads this module too.
-
     inputs = [value for value in node.inputs if value is not None]
     if node.op_type in {"Shape", "Size"} and (shape := static_shape(inputs[0])):
         sizes = shape[attribute(node, "start", 0) : attribute(node, "end")]
         return [np.array(sizes if node.op_type == "Shape" else math.prod(shape), np.int64)]
-    tensors = {value.name or "": value.const_value for value in inputs if value.const_value is not None}
-    if node.op_type in _NEVER_FOLDED or variable_inputs(node):
+    if (
+        node.op_type in _NEVER_FOLDED
+        or variable_inputs(node)
+        or not onnx.defs.has(node.op_type, opset_of(node))
+    ):
         return None
-    # In a graph, since the evaluator gives a lone node the meaning that it has in the newest opset.
-    results = [onnx.ValueInfoProto(name=value.name) for value in node.outputs]
-    alone = onnx.helper.make_graph([ir.serde.serialize_node(node)], "fold", [], results)
+    # Under names by position, since shape arithmetic asks the same many times.
+    alone = ir.serde.serialize_node(node)
+    graph = onnx.GraphProto(name="fold")
+    for at, value in enumerate(node.inputs):
+        if value is not None and value.const_value is not None:
+            alone.input[at] = f"x{at}"
+            graph.initializer.append(onnx.numpy_helper.from_array(value.const_value.numpy(), f"x{at}"))
+    results = [f"y{at}" for at in range(len(alone.output))]
+    graph.node.add(op_type=node.op_type, input=alone.input, output=results, attribute=alone.attribute)
+    graph.output.extend(onnx.ValueInfoProto(name=name) for name in results)
+    version = max(_OLDEST_OPSET, onnx.defs.get_schema(node.op_type, opset_of(node)).since_version)
+    model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", version)], ir_version=7)
+    is_small = model.ByteSize() + _elements(node) < _REMEMBERED_BYTES
+    return (_remembered if is_small else _on_cpu)(model.SerializeToString())
+
+
+def _on_cpu(model: bytes) -> list[Array] | None:
+    """By ONNX Runtime, whose results the user has had so far. onnx's own evaluator differs on old opsets."""
     try:
-        evaluator = ReferenceEvaluator(alone, opsets={"": opset_of(node)})
-        values = evaluator.run(None, {name: tensor.numpy() for name, tensor in tensors.items()})
-        return [np.asarray(value) for value in values]
-    except (RuntimeError, NotImplementedError, TypeError, ValueError, IndexError):
+        results = list(run_on_cpu(onnx.load_from_string(model), [{}])[0].values())
+    except Exception:  # ONNX Runtime's errors share no base class
         return None
+    return (
+        results
+        if all(isinstance(data, np.ndarray) and data.dtype.kind in "biuf" for data in results)
+        else None
+    )
+
+
+_remembered = lru_cache(1024)(_on_cpu)
 
 
 def _bypass(cast: Node, source: ir.Value, graph: ir.Graph) -> None:

@@ -1,17 +1,19 @@
 """Finds the known issues in a user's model, and rewrites it to avoid them. docs/scan.md is the manual."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tidl_regress.backends.tidl.installs import Registry
 from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.graphs.shapes import Shapes
-from tidl_regress.options import Config, Options
+from tidl_regress.options import Config, Options, OptionValue
+from tidl_regress.scan.draft import AppliedRewrite
 from tidl_regress.scan.network import Network
-from tidl_regress.scan.repair import AppliedRewrite, Fix, repair
+from tidl_regress.scan.repair import Fix, repair
 from tidl_regress.scan.result import Finding, Level, Scan
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.targets import find_target
+from tidl_regress.targets.names import entries
 
 __all__ = ["AppliedRewrite", "Finding", "Fix", "Level", "Scan", "fix", "scan"]
 
@@ -21,9 +23,9 @@ def scan(
     sdk: str,
     soc: str,
     *,
-    options: Options | None = None,
+    options: Options | Mapping[str, OptionValue] | None = None,
     shapes: Shapes | None = None,
-    ignore: Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
     catalog: Catalog | None = None,
 ) -> Scan:
     """The known issues that a model meets on a target, and its predicted offload. Raises UserError."""
@@ -37,9 +39,9 @@ def fix(
     soc: str,
     *,
     inexact: bool = False,
-    options: Options | None = None,
+    options: Options | Mapping[str, OptionValue] | None = None,
     shapes: Shapes | None = None,
-    ignore: Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
     catalog: Catalog | None = None,
 ) -> Fix:
     """Writes the model to `output` with the cases' rewrites applied and checked on CPU. Raises UserError."""
@@ -48,7 +50,13 @@ def fix(
 
 
 def _scanner(
-    sdk: str, soc: str, options: Options | None, ignore: Iterable[str], catalog: Catalog | None
+    sdk: str,
+    soc: str,
+    options: Options | Mapping[str, OptionValue] | None,
+    ignore: str | Iterable[str],
+    catalog: Catalog | None,
 ) -> Scanner:
     target = find_target(sdk, soc, Registry.load().releases())
-    return Scanner(Config(target, options or Options()), catalog or load_catalog(), ignore)
+    settings = options if isinstance(options, Options) else Options(dict(options or {}))
+    accepted = entries([ignore] if isinstance(ignore, str) else list(ignore))
+    return Scanner(Config(target, settings), catalog or load_catalog(), accepted)

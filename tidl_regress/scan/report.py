@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.status import status
+from tidl_regress.scan.draft import rewrite_of
 from tidl_regress.scan.remedies import lines_to_paste
-from tidl_regress.scan.repair import Fix, rewrite_of
+from tidl_regress.scan.repair import Fix
 from tidl_regress.scan.result import Finding, Level, Scan
 from tidl_regress.text import columns, counted, some
 

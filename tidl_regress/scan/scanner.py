@@ -9,7 +9,7 @@ from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import status
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.nodes import label
-from tidl_regress.offload import predict
+from tidl_regress.offload import Prediction, predict
 from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
 from tidl_regress.options import NAME_LISTS, Config
@@ -32,8 +32,8 @@ class Scanner:
     def scan(self, network: Network) -> Scan:
         imported = network.optimised if self.config.options.optimiser else network
         prediction = predict(imported.viewed, self.config)
-        refusal = self._refusal(network)
-        warnings = [f"Predicted compile error: {refusal}."] if refusal else []
+        refusal = self._refusal(network, prediction)
+        warnings = [f"Predicted compile error: {refusal}."] if refusal else [*self._needs_c7x(network)]
         warnings += [*network.warnings(imported), *self._unmatched_names(imported)]
         matches: list[Finding] = []
         for case in self.cases:
@@ -58,10 +58,17 @@ class Scanner:
             refusal=refusal,
         )
 
-    def _refusal(self, network: Network) -> str | None:
+    def _refusal(self, network: Network, prediction: Prediction) -> str | None:
         if self.config.options.flow is not Flow.ONNXRT:
             return None
-        return unloadable(network.model, self.config.release) or rejected_options(Setup.of(self.config))
+        too_new = unloadable(network.model, self.config.release, prediction.placement.arm)
+        return too_new or rejected_options(Setup.of(self.config))
+
+    def _needs_c7x(self, network: Network) -> Iterable[str]:
+        if self.config.options.flow is Flow.ONNXRT and (
+            why := unloadable(network.model, self.config.release)
+        ):
+            yield f"It is predicted to load only with offload: {why}. `fix` tries a lower opset."
 
     def _suspects(self, case: Case, network: Network) -> list[str]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""

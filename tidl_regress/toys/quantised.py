@@ -19,7 +19,7 @@ def qdq_conv() -> onnx.ModelProto:
             y_codes = QuantizeLinear(features, y_scale, zero)
             y = DequantizeLinear(y_codes, y_scale, zero)
         }""",
-        opset=19,
+        opset=13,
         w_codes=(weights(8, 8, 1, 1) * 128).astype(np.int8),
         zero=np.array(0, np.int8),
         **{name: np.array(value, np.float32) for name, value in _SCALES.items()},

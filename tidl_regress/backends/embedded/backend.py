@@ -34,15 +34,16 @@ class EmbeddedBackend(Backend):
 
     def run(self, job: Job, target: Target, keep: Path) -> Run:
         config = Config(target, job.options)
-        if job.options.flow is Flow.ONNXRT and (
-            message := unloadable(job.model, target.release) or rejected_options(Setup.of(config))
-        ):
-            return Run(failure=Outcome(Kind.COMPILE_ERROR, Stage.COMPILE, message), log=message)
         # The TIDL-RT flow has no ONNX Runtime, and so no optimiser.
         model = (
             optimised(job.model) if job.options.optimiser and job.options.flow is Flow.ONNXRT else job.model
         )
         prediction = predict(view(model), config)
+        if job.options.flow is Flow.ONNXRT and (
+            message := unloadable(job.model, target.release, prediction.placement.arm)
+            or rejected_options(Setup.of(config))
+        ):
+            return Run(failure=Outcome(Kind.COMPILE_ERROR, Stage.COMPILE, message), log=message)
         messages = {**prediction.reasons, **prediction.errors}
         log = "\n".join(f"{node}: {message}" for node, message in messages.items())
         if prediction.errors:

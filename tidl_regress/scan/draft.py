@@ -1,0 +1,295 @@
+"""A model on its way through `fix`: which steps are tried, and which of them are kept."""
+
+import copy
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import onnx_ir as ir
+from onnx_ir.passes.common import RemoveUnusedNodesPass
+
+from tidl_regress.catalog import Case
+from tidl_regress.catalog.header import Symptom
+from tidl_regress.errors import UserError
+from tidl_regress.graphs.load import errors_about
+from tidl_regress.graphs.nodes import label, variable_inputs
+from tidl_regress.graphs.shapes import with_shapes
+from tidl_regress.graphs.view import opset
+from tidl_regress.offload.kernels import without_kernel
+from tidl_regress.options import Config
+from tidl_regress.rewrites import CannotRewrite, Rewrite, require
+from tidl_regress.rewrites.defaults import Defaults
+from tidl_regress.rewrites.whole_graph import NO_OPS, fold_constants, fold_graph
+from tidl_regress.scan.equivalence import agreement
+from tidl_regress.scan.network import Network
+from tidl_regress.scan.opsets import lower_forms
+from tidl_regress.scan.pieces import changed_pieces
+from tidl_regress.scan.result import Finding, Level, Scan
+from tidl_regress.scan.scanner import Scanner
+
+ROUNDS = 3
+"""One rewrite can open the way for another, as folding does when it makes shapes known."""
+FOLDING, OPSET = "constant folding", "opset"
+"""The steps that have no case."""
+
+
+@dataclass(frozen=True)
+class AppliedRewrite:
+    summary: str
+    case: str | None = None
+    """None for a change to the file as a whole."""
+    nodes: tuple[str, ...] = ()
+    exact: bool = True
+
+
+@dataclass(frozen=True)
+class Version:
+    """The model after some steps."""
+
+    network: Network
+    scan: Scan
+    changes: tuple[AppliedRewrite, ...] = ()
+    error: float = 0.0
+    """The worst of the pieces that were checked."""
+    step: str = ""
+    """The last one: a case's id, `FOLDING` or `OPSET`."""
+
+
+class _Differs(CannotRewrite):
+    def __init__(self, mismatch: str, nodes: Collection[str]) -> None:
+        super().__init__(f"the result differs from the original on the CPU ({mismatch})")
+        self.nodes = nodes
+
+
+@dataclass
+class Draft:
+    """Each step is tried on a copy, and is scanned and checked before it is kept."""
+
+    scanner: Scanner
+    versions: list[Version]
+    left: dict[str, str] = field(default_factory=dict)
+    """Why a step was not taken, or not for every node."""
+    barred: dict[str, str] = field(default_factory=dict)
+    """The steps that changed the results. They are not tried again."""
+    _wrong_at: dict[str, set[str]] = field(default_factory=dict)
+
+    @property
+    def latest(self) -> Version:
+        return self.versions[-1]
+
+    def take_back(self, index: int, why: str) -> None:
+        """The step that made this version, and for now those after it."""
+        self.barred[self.versions[index].step] = why
+        del self.versions[index:]
+
+    def improve(self, *, exact: bool) -> None:
+        self._keep(self._loadable(self.latest))
+        for _ in range(ROUNDS):
+            count = len(self.versions)
+            for case in [found.case for found in self.latest.scan.matches]:
+                self._try_case(case, exact)
+            self._try_folding()
+            if len(self.versions) == count:
+                break
+
+    def _keep(self, version: Version) -> None:
+        if version is not self.latest:
+            self.versions.append(version)
+
+    def _try_case(self, case: Case, exact: bool) -> None:
+        finding = next((found for found in self.latest.scan.matches if found.case is case), None)
+        if (
+            finding
+            and (rewrite := rewrite_of(case))
+            and rewrite.exact == exact
+            and case.id not in self.barred
+        ):
+            must_gain = finding.symptom is Symptom.FALLBACK or finding.level is Level.REMOTE
+            try:
+                self._weigh(self._rewritten(self.latest, case, finding.nodes), case.id, must_gain)
+            except CannotRewrite as objection:
+                self.left[case.id] = str(objection)
+
+    def _try_folding(self) -> None:
+        """Worth trying with no case behind it: TIDL takes only initializers for constants."""
+        network, on_arm = self.latest.network, self.latest.scan.prediction.reasons
+        if FOLDING not in self.barred and any(
+            not variable_inputs(node) or (label(node) in on_arm and node.op_type in {"Shape", *NO_OPS})
+            for node in network.viewed.graph
+        ):
+            trial = replace(network)
+            with Defaults(trial.model, trial.viewed).hidden():
+                fold_graph(trial.viewed.graph)
+            try:
+                folded = self._next(self.latest, rewritten(trial), AppliedRewrite(fold_constants.summary))
+                self._weigh(folded, FOLDING, must_gain=True)
+            except _Differs as objection:
+                self.barred[FOLDING] = str(objection)
+            except CannotRewrite:
+                pass  # no case asked for it
+
+    def _weigh(self, new: Version, step: str, must_gain: bool) -> None:
+        """Keeps it, unless it trades one trouble for another, or only aims at speed and gains none."""
+        old, release = self.latest, self.scanner.config.release
+        for _ in range(ROUNDS):  # a defect that it runs into may have a rewrite too
+            for case, nodes in _new_defects(old.scan, new.scan).items():
+                if (rewrite := rewrite_of(case)) and rewrite.exact and case.id not in self.barred:
+                    with suppress(CannotRewrite):
+                        new = self._rewritten(new, case, nodes)
+        # Of some defects only a fix is known, and no harm. That is no reason to keep a likely one.
+        is_cure = _troubles(new)[0] < _troubles(old)[0]
+        if met := [c for c in _new_defects(old.scan, new.scan) if not (is_cure and _harm_is_unknown(c))]:
+            raise CannotRewrite(f"it would lead into {', '.join(case.id for case in met)}")
+        lacked = set(without_kernel(old.network.model, release).values())
+        if set(without_kernel(new.network.model, release).values()) - lacked:
+            new = self._loadable(new)
+        if added := set(without_kernel(new.network.model, release).values()) - lacked:
+            raise CannotRewrite(f"ONNX Runtime {release.runtime} has no kernel for {min(added)}")
+        was, now = _troubles(old), _troubles(new)
+        require(now[0] <= was[0], "it would bring on another issue")
+        require(now <= was, "it would leave more on Arm")
+        require(now < was or not must_gain, "it is predicted to gain nothing")
+        self._keep(self._loadable(replace(new, step=step)) if lacked else replace(new, step=step))
+
+    def _rewritten(self, old: Version, case: Case, nodes: Iterable[str]) -> Version:
+        """With the case's rewrite at those nodes where it applies, and computes the same."""
+        rewrite, wrong = rewrite_of(case), self._wrong_at.setdefault(case.id, set())
+        assert rewrite is not None
+        reasons = [self.left.get(case.id, "")] if wrong else []
+        while names := [name for name in dict.fromkeys(nodes) if name not in wrong]:
+            trial = replace(old.network)
+            declined = apply(case, names, trial, self.scanner.config)
+            self.left[case.id] = "; ".join(dict.fromkeys([*reasons, *declined.values()]))
+            if not (done := tuple(name for name in names if name not in declined)):
+                break
+            try:
+                return self._next(
+                    old, rewritten(trial), AppliedRewrite(rewrite.summary, case.id, done, rewrite.exact)
+                )
+            except _Differs as objection:
+                wrong |= set(done).intersection(objection.nodes) or set(done)
+                self.left[case.id] = str(objection)
+                reasons = [str(objection)]
+        raise CannotRewrite(self.left[case.id])
+
+    def _loadable(self, old: Version) -> Version:
+        """With an opset and an IR version that the release loads, as far as that can be done."""
+        release, new = self.scanner.config.release, old
+        for model in () if OPSET in self.barred else lower_forms(old.network.model, release):
+            change = AppliedRewrite(f"Convert from opset {opset(old.network.model)} to {opset(model)}.")
+            with suppress(CannotRewrite):
+                new = replace(
+                    self._next(old, Network(old.network.path, model), change), step=old.step or OPSET
+                )
+                break
+        if (stated := new.network.model.ir_version) > release.max_ir and "IR version" not in self.barred:
+            model = copy.deepcopy(new.network.model)
+            model.ir_version = release.max_ir
+            change = AppliedRewrite(f"Lower the IR version from {stated} to {release.max_ir}.")
+            network = Network(old.network.path, model)
+            new = Version(
+                network,
+                self.scanner.scan(network),
+                (*new.changes, change),
+                new.error,
+                new.step or "IR version",
+            )
+        return new
+
+    def _next(self, old: Version, network: Network, change: AppliedRewrite) -> Version:
+        error, wrong = old.error, []
+        for piece in changed_pieces(old.network.viewed, network.viewed) if change.exact else ():
+            found = agreement(piece)
+            error = max(error, found.error)
+            if found.mismatch:
+                wrong.append((found.mismatch, piece.nodes))
+        if wrong:
+            raise _Differs(wrong[0][0], {name for _, nodes in wrong for name in nodes})
+        return Version(network, self.scanner.scan(network), (*old.changes, change), error)
+
+
+def rewrite_of(case: Case) -> Rewrite | None:
+    found = getattr(case.code, "rewrite", None)
+    if found is None or isinstance(found, Rewrite):
+        return found
+    raise UserError(
+        f"{case.folder / 'model.py'}: `rewrite` must be a function marked with @rewrite(exact=...)"
+    )
+
+
+def apply(case: Case, names: Iterable[str], trial: Network, config: Config) -> dict[str, str]:
+    """Run a case's rewrite on the named nodes of `trial.viewed`. Returns why it declined any, by node."""
+    rewrite, defaults = rewrite_of(case), Defaults(trial.model, trial.viewed)
+    assert rewrite is not None
+    declined = dict.fromkeys(names, "the node exists only after ONNX Runtime's optimiser has run")
+    # The two branches of an If may use the same name.
+    nodes = [(label(node), node) for node in trial.nodes(case.header.operators) if label(node) in declined]
+    for name, _ in nodes:
+        declined.pop(name, None)
+    for name, node in nodes:
+        try:
+            # An earlier call may have dealt with this node too.
+            if node.graph is not None and case.suspects([node], config):
+                with defaults.hidden():
+                    rewrite(node, config)
+        except CannotRewrite as reason:
+            declined[name] = str(reason)
+            if default := next((value for value in node.inputs if value in defaults.inputs), None):
+                declined[name] += (
+                    f"; {default.name} is an input of the model, whose default a caller may replace"
+                )
+        except Exception as error:
+            where = case.folder / "model.py"
+            raise UserError(f"{where}: rewrite of {name}: {type(error).__name__}: {error}") from error
+    return declined
+
+
+def rewritten(trial: Network) -> Network:
+    """The network that `trial.viewed` has become, less what is now unused."""
+    model, graph = trial.viewed, trial.viewed.graph
+    lists_weights = model.ir_version < 4  # where every initializer is an input too
+    for value in [v for v in graph.inputs if lists_weights and v.is_initializer()]:
+        graph.inputs.remove(value)
+    RemoveUnusedNodesPass()(model)
+    if lists_weights:
+        graph.inputs.extend(graph.initializers.values())
+    with errors_about(trial.path):
+        try:
+            return Network(trial.path, with_shapes(ir.serde.serialize_model(model), {}))
+        except ir.serde.SerdeError as error:
+            raise UserError(f"it is not a valid model: {error.__cause__}") from None
+
+
+def _new_defects(before: Scan, after: Scan) -> dict[Case, list[str]]:
+    """The nodes that a defect can now reach, and could not before."""
+    had = {found.case.id: _exposed(found, before) for found in before.findings}
+    met = {}
+    for found in after.findings:
+        header, earlier = found.case.header, had.get(found.case.id, [])
+        # A broad trigger fires on healthy nodes too. It counts only in a model that it spared before.
+        counts = header.trigger == "exact" or not earlier
+        is_harmful = header.kind == "defect" and found.symptom is not Symptom.FALLBACK
+        if counts and is_harmful and (nodes := [n for n in _exposed(found, after) if n not in earlier]):
+            met[found.case] = nodes
+    return met
+
+
+def _harm_is_unknown(case: Case) -> bool:
+    return case.header.symptom is Symptom.OTHER and all(each.says != "fails" for each in case.header.reports)
+
+
+def _exposed(found: Finding, scan: Scan) -> list[str]:
+    """TIDL does no harm to a node that stays on Arm."""
+    is_anywhere = found.blocks or found.case.header.component != "tidl"
+    return [node for node in found.nodes if is_anywhere or node not in scan.prediction.reasons]
+
+
+def _troubles(version: Version) -> tuple[int, int]:
+    """The nodes that block, then the nodes on Arm that have work to do."""
+    scan = version.scan
+    blocking = {
+        *scan.compile_errors,
+        *(node for found in scan.findings if found.blocks for node in found.nodes),
+    }
+    idle = set(map(label, version.network.nodes(["Identity"])))
+    return len(blocking), len(set(scan.prediction.placement.arm) - idle)
