@@ -13,7 +13,7 @@ from tests.support import command
 from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.catalog import Catalog, load_catalog
-from tidl_regress.explore.between_releases import Change, Pair, two_targets
+from tidl_regress.explore.between_releases import Change, Group, Pair, two_targets
 from tidl_regress.explore.generate import Graph
 from tidl_regress.explore.operators import OPERATORS, Draft
 from tidl_regress.explore.search import Budget, temporary_runner
@@ -21,7 +21,8 @@ from tidl_regress.graphs import ints
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.settings import Settings
 from tidl_regress.options import Options
-from tidl_regress.outcome import Kind, Origin, Outcome, Stage
+from tidl_regress.outcome import Kind, Origin, Outcome, Placement, Stage
+from tidl_regress.results.changes import Change
 from tidl_regress.targets import find_target
 
 RELEASES = "11_02_12_00,11_02_13_00"
@@ -142,3 +143,18 @@ def test_every_operator_is_drawn_as_the_standard_has_it(data, opset):
 def test_bad_input_ends_in_one_line(arguments, message):
     ended = command("explore", *arguments.split())
     assert (ended.status, message in ended.err.splitlines()[-1]) == (2, True)
+
+
+def test_wrong_and_then_right_on_arm_is_better_here_as_for_qualify():
+    class MovesToArm(Planted):
+        def run(self, job, target, keep):
+            right = run_on_cpu(job.model, job.inputs)
+            if target == NEWER:
+                return Run(right, placement=Placement((), ("t1",)))
+            return Run([{"t1": -frame["t1"]} for frame in right], placement=Placement((("t1",),)))
+
+    with temporary_runner(MovesToArm()) as runner:
+        runner.tools = lambda *_: Tools("planted", "1")  # it would get the known-good model wrong
+        moved = graph("t1 = Neg(x)")
+        contrast = Pair(OLDER, NEWER, runner, Catalog(), Options()).compare(moved)
+    assert (contrast.change, Group(moved, contrast, 0).is_worse) == (Change.MOVED_TO_ARM, False)

@@ -136,7 +136,8 @@ def test_pad_then_maxpool_goes_from_right_to_wrong_on_the_real_runtimes(tmp_path
 def test_a_stopped_run_leaves_no_process_and_no_scratch_folder(tmp_path, double, stop):
     register(double.misbehave(fault("hang")))
     # `--cases DIR` as two words also shows that the plugin loads when pytest takes DIR for a test path.
-    arguments = ["--sdk", "09_02_09_00", "--cases", tmp_path, "--report", tmp_path / "run.json"]
+    cases = copy_case("grouped_deconv", tmp_path / "cases").parent
+    arguments = ["--sdk", "09_02_09_00", "--cases", cases, "--report", tmp_path / "run.json"]
     arguments += ["-k", "grouped_deconv", "-p", "no:cacheprovider"]
     with subprocess.Popen(
         [sys.executable, "-m", "pytest", *arguments], cwd=ROOT, stdout=subprocess.DEVNULL

@@ -121,13 +121,15 @@ def qualify(script, network):
         ("ok", ["crash", "crash", "ok"], 2, "flaky", 3),
         ("crash", ["ok", "crash", "ok"], 0, "flaky", 3),
         (["ok", "crash"], "crash", 2, "flaky", 3),
-        ("wrong", "arm", 0, "moved-to-arm", 3),
+        (["crash", "ok", "ok"], "crash", 2, "flaky", 3),
+        ("wrong", "arm", 2, "moved-to-arm", 3),
+        ("arm", "arm", 2, "same", 1),
         ("ok", "slow", 1, "slower", 3),
         ("ok", ["slow", "slow", "ok"], 0, "same", 3),
         (["ok", "slow", "slow"], "slow", 0, "same", 3),
     ],
 )
-def test_only_a_change_is_run_again_and_it_must_hold(script, qualify, old, new, status, change, calls):
+def test_a_change_or_a_failure_is_run_again_and_must_hold(script, qualify, old, new, status, change, calls):
     script.install({OLD: old, NEW: new})
     ended, found = qualify()
     assert (ended, found["change"], script.calls) == (status, change, {OLD: calls, NEW: calls})

@@ -31,22 +31,31 @@ class Catalog:
         return found[0]
 
 
-def load_catalog(private: Iterable[Path] = (), *, packaged: bool = True) -> Catalog:
+def load_catalog(
+    private: Iterable[Path] = (), *, packaged: bool = True, may_be_empty: bool = False
+) -> Catalog:
     """The packaged cases, then those in each private folder.
 
     A private folder that has only runs/ adds its observations to the case of that name.
     """
     catalog = Catalog()
-    roots = [*([PACKAGED_CASES] if packaged else []), *private]
-    roots = list(dict.fromkeys(root.resolve() for root in roots))
+    own = [root.resolve() for root in private]
+    roots = list(dict.fromkeys([*([PACKAGED_CASES.resolve()] if packaged else []), *own]))
     for root in roots:
         if not root.is_dir():
             raise UserError(f"{root} is not a folder of cases.")
-        for folder in [root] if (root / "case.md").exists() else sorted(root.iterdir()):
+        folders = [root] if (root / "case.md").exists() else sorted(root.iterdir())
+        for folder in folders:
             if _parts(folder):
                 _add(catalog, folder)
             elif folder not in roots and (deeper := next(folder.glob("*/case.md"), None)):
                 raise UserError(f"{deeper.parent} lies too deep to be loaded. Add --cases {folder}")
+        if (
+            root in own
+            and not may_be_empty
+            and not any(_parts(folder) or folder in roots for folder in folders)
+        ):
+            raise UserError(f"{root} holds no case. Is it the right folder, and is it checked out?")
     catalog.cases = dict(sorted(catalog.cases.items()))
     return catalog
 

@@ -26,6 +26,7 @@ from tidl_regress.targets import Target
 REMEMBERED_RUNS = 256
 REMEMBERED_PREDICTIONS = 16
 """Fewer, since outputs can be large and a prediction is soon made again."""
+_OUT_OF_ROOM = ("No space left on device", "Cannot allocate memory", "bad_alloc", "MemoryError")
 
 
 @dataclass(frozen=True)
@@ -131,4 +132,4 @@ def _owed_to_the_machine(run: Run) -> bool:
     if run.failure is None:
         return False
     killed = run.failure.detail == signal.strsignal(signal.SIGKILL)
-    return run.failure.kind is Kind.HANG or killed or "No space left on device" in run.log
+    return run.failure.kind is Kind.HANG or killed or any(words in run.log for words in _OUT_OF_ROOM)

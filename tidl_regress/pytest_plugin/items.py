@@ -8,7 +8,7 @@ import pytest
 
 from tidl_regress.errors import cause_of
 from tidl_regress.results.report import Result
-from tidl_regress.results.verdict import BETTER_THAN_KNOWN, FAILING, Verdict
+from tidl_regress.results.verdict import BETTER_THAN_KNOWN, Verdict
 from tidl_regress.text import printable
 
 
@@ -31,9 +31,7 @@ class TrialItem(pytest.Item):
     def runtest(self) -> None:
         result = self.result
         assert result
-        if result.verdict in FAILING or (
-            self.config.option.strict_fixes and result.verdict in BETTER_THAN_KNOWN
-        ):
+        if result.fails or (self.config.option.strict_fixes and result.verdict in BETTER_THAN_KNOWN):
             pytest.fail(self._explain(result), pytrace=False)
         if result.verdict is Verdict.KNOWN:
             pytest.xfail(_line(result))

@@ -21,6 +21,7 @@ from tidl_regress.outcome import Flow
 from tidl_regress.pytest_plugin.items import BrokenCase, TrialItem
 from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.summary import explain, summary
+from tidl_regress.results.verdict import Verdict
 from tidl_regress.text import printable
 
 _BACKEND = "tidl_backend"
@@ -112,6 +113,10 @@ class CaseRun:
         self._report = RunReport.of(self._results, self._notes(), complete)
         if not self._report.complete and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
+        if session.exitstatus == pytest.ExitCode.OK and all(
+            r.verdict is Verdict.NOT_RUN for r in self._results
+        ):
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
         path = self._config.option.report
         if path and not self._results and real_path(path).is_file():
             self._kept_report = f"There is no result, so {path} was left as it was."

@@ -160,6 +160,9 @@ def _about_silence(compared: Sequence[Comparison]) -> Iterator[str]:
         (each, {side.outcome.kind for side in (each.baseline, each.candidate) if side and side.outcome})
         for each in compared
     ]
+    models = [(each.row, each.candidate.outcome) for each in compared if each.candidate and not each.is_case]
+    if on_arm := {row for row, outcome in models if outcome and outcome.kind is Kind.FALLBACK}:
+        yield f"No node reached the C7x on the candidate, so TIDL did not run: {', '.join(sorted(on_arm))}."
     # A case's toy may be about a hang. A twin or a user's model was only given too little time.
     if late := {each.row for each, seen in kinds if seen == {Kind.HANG} and (each.twin or not each.is_case)}:
         yield f"Timed out on both sides, so raise --timeout: {', '.join(sorted(late))}."

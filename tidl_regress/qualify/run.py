@@ -14,7 +14,7 @@ from tidl_regress.qualify.comparison import Comparison, Slot, compare_all
 from tidl_regress.qualify.qualification import Qualification, conclude
 from tidl_regress.qualify.runner_pool import RunnerPool, Work, targets_of
 from tidl_regress.qualify.side_results import Side, is_report, saved_side
-from tidl_regress.results.changes import Change
+from tidl_regress.results.changes import RIGHT, Change
 from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.verdict import Verdict
 from tidl_regress.targets import Target, find_soc
@@ -199,15 +199,25 @@ def _roles(
 
 
 def _to_run_again(sides: dict[str, Side], can_time: bool) -> list[tuple[str, set[Slot], bool]]:
-    """What changed, and whether it needs the machine to itself."""
+    """What changed or failed on both sides, and whether it needs the machine to itself.
+
+    A baseline that failed by chance, as for want of memory, would otherwise excuse a regression.
+    """
     settled = {Change.SAME} if can_time else {Change.SAME, Change.PERHAPS_SLOWER}
     comparisons = compare_all(*(side.slots for side in sides.values()))
-    changed = [each for each in comparisons if each.basis and each.change not in settled]
+    changed = [
+        each for each in comparisons if each.basis and (each.change not in settled or _baseline_failed(each))
+    ]
     timed = {each.slot for each in changed if _rests_on_time(each)}
     return [
         ("Running changes again", {each.slot for each in changed} - timed, False),
         ("Timing again, one at a time", timed, True),
     ]
+
+
+def _baseline_failed(comparison: Comparison) -> bool:
+    outcome = comparison.baseline.outcome if comparison.baseline else None
+    return outcome is not None and outcome.kind not in RIGHT
 
 
 def _rests_on_time(comparison: Comparison) -> bool:

@@ -12,6 +12,8 @@ DRIFT_FACTOR = 1.5
 ERROR_FLOOR = 1 / 20
 """As a share of the limit."""
 SECONDS_FLOOR = 1.0
+NEAR_THE_LIMIT = 4
+"""To be rid of an error within this many limits is not worth the accelerator."""
 MOST_NAMES = 8
 
 
@@ -91,14 +93,12 @@ def classify(before: Outcome, after: Outcome) -> tuple[Change, str]:
         return Change.REGRESSED, transition
     if before.kind not in RIGHT and after.kind in RIGHT:
         if lost := _moved(before, after):
-            return (
-                Change.MOVED_TO_ARM,
-                f"{state(before)} -> right, with {some(sorted(lost), MOST_NAMES)} now on Arm",
-            )
+            change = Change.LOST_OFFLOAD if _is_nearly_right(before) else Change.MOVED_TO_ARM
+            return change, f"{state(before)} -> right, with {some(sorted(lost), MOST_NAMES)} now on Arm"
         return Change.MOVED_TO_ARM if after.kind is Kind.FALLBACK else Change.FIXED, transition
-    if before.kind not in RIGHT and (change := _between_failures(before, after)):
+    if before.kind not in RIGHT and (between := _between_failures(before, after)):
         lost_signature = before.signature_seen and not after.signature_seen
-        return change, transition + (", without the case's log signature" if lost_signature else "")
+        return between, transition + (", without the case's log signature" if lost_signature else "")
     if before.kind not in RIGHT and not before.kind.is_over_the_limit:
         return Change.SAME, state(after)
     # An error that grows because more is quantised is no drift, so placement comes first.
@@ -121,6 +121,11 @@ def state(outcome: Outcome) -> str:
 def error_of(outcome: Outcome) -> float | None:
     """Infinite for outputs that no number describes, such as NaN. None where there were none to compare."""
     return math.inf if outcome.error is None and outcome.kind.is_over_the_limit else outcome.error
+
+
+def _is_nearly_right(outcome: Outcome) -> bool:
+    is_near = outcome.error and outcome.limit and outcome.error < NEAR_THE_LIMIT * outcome.limit
+    return bool(is_near) or outcome.kind is Kind.ACCURACY_LOSS
 
 
 def _between_failures(before: Outcome, after: Outcome) -> Change | None:

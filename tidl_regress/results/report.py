@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, field_serializer, field_validator
 
-from tidl_regress.outcome import Basis, Flow, Origin, Outcome, Stage
-from tidl_regress.results.verdict import Verdict
+from tidl_regress.outcome import Basis, Flow, Kind, Origin, Outcome, Stage
+from tidl_regress.results.verdict import FAILING, Verdict
 from tidl_regress.stored import FORMAT, Document, Record
 
 NO_TOY = "the case has no toy"
@@ -64,6 +64,12 @@ class Result(Seen):
     fingerprint: str | None = None
     runtime: str | None = None
     twin: Seen | None = None
+
+    @property
+    def fails(self) -> bool:
+        """A case's toy may be predicted to fail, as its case says. A user's model may not."""
+        is_bad_model = not self.is_case and self.outcome is not None and self.outcome.kind is not Kind.OK
+        return self.verdict in FAILING or (self.verdict is Verdict.PREDICTED and is_bad_model)
 
     @property
     def row(self) -> str:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tidl_regress.cli.commands import CaseFolders, new_app, open_catalog, show
+from tidl_regress.cli.commands import CaseFolders, leave_out, new_app, show
 from tidl_regress.text import counted
 
 app = new_app()
@@ -15,9 +15,12 @@ def record(
     cases: CaseFolders = None,
 ) -> None:
     """Keep a real run's results as observations. With --cases they go into that folder."""
+    from tidl_regress.catalog import load_catalog
     from tidl_regress.results.record import record
     from tidl_regress.results.report import RunReport
 
-    written = record(RunReport.read(report), open_catalog(cases), cases[-1] if cases else None, report)
+    catalog = load_catalog(cases or (), may_be_empty=True)  # as it is for the first recording
+    leave_out(catalog.broken.values())
+    written = record(RunReport.read(report), catalog, cases[-1] if cases else None, report)
     show(map(str, written))
     print(f"Wrote the observations in {counted(len(written), 'file')}. Review them before you commit.")

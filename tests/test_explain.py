@@ -1,0 +1,32 @@
+"""`reduce` and `explore` ask the one function which case a failure belongs to."""
+
+import pytest
+
+from tidl_regress.catalog import Catalog, load_catalog
+from tidl_regress.catalog.explain import FailedModel
+from tidl_regress.catalog.toy import toy_of
+from tidl_regress.options import Config
+from tidl_regress.outcome import Flow, Kind, Origin, Outcome, Stage
+from tidl_regress.targets import find_target
+
+CASES = load_catalog().cases
+REFUSED = Outcome(Kind.COMPILE_ERROR, Stage.COMPILE)
+WRONG = Outcome(Kind.WRONG_OUTPUT, Stage.HOST)
+
+
+def closeness(name, outcome, log="", origin=Origin.TIDL, flow=Flow.ONNXRT):
+    toy = toy_of(CASES[name], "default", flow)
+    config = Config(find_target("11_02_13_00", "am68a"), toy.job.options)
+    failed = FailedModel(list(toy.graph), [config], log, outcome, origin)
+    return [each.is_close for each in failed.explanations(Catalog({name: CASES[name]}))]
+
+
+def test_without_the_signature_a_failure_only_resembles_its_case():
+    assert closeness("ort_pad_maxpool_refused", REFUSED, "Pad should be smaller than kernel") == [True]
+    assert closeness("ort_pad_maxpool_refused", REFUSED, "something else") == [False]
+
+
+@pytest.mark.parametrize("differs", [{"outcome": REFUSED}, {"origin": Origin.ARM}, {"flow": Flow.TVM}])
+def test_another_symptom_backend_or_flow_rules_a_case_out(differs):
+    assert closeness("grouped_deconv", WRONG) == [True]
+    assert closeness("grouped_deconv", **{"outcome": WRONG, **differs}) == []
