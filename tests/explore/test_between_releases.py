@@ -13,7 +13,7 @@ from tests.support import command
 from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.catalog import Catalog, load_catalog
-from tidl_regress.explore.between_releases import Change, Group, Pair, two_targets
+from tidl_regress.explore.between_releases import Group, Pair, two_targets
 from tidl_regress.explore.generate import Graph
 from tidl_regress.explore.operators import OPERATORS, Draft
 from tidl_regress.explore.search import Budget, temporary_runner
