@@ -100,6 +100,7 @@ def test_right_outputs_pass_only_with_the_suspect_on_the_c7x(shared, tmp_path, o
     "line",
     [
         "WARNING: [TIDL_E_DATAFLOW_INFO_NULL] ti_cnnperfsim.out fails to allocate memory in MSMC.",
+        "VX_ZONE_ERROR: [tivxQueueGet:401] no elements found in que",
         "tidl_graphVisualiser.out: libcgraph.so.6: cannot open shared object file",
     ],
 )

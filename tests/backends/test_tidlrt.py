@@ -125,6 +125,12 @@ def test_options_and_shapes_become_the_importers_settings():
     assert settings_for("float[2,3,4,5,6] x")["inDIM1"] == [2]
 
 
+@pytest.mark.parametrize(("level", "calibration"), [(0, 4), (1, 4), (2, 132)])
+def test_scale_type_4_calibrates_as_it_does_under_onnx_runtime(level, calibration):
+    settings = settings_for(tidl={"accuracy_level": level, "advanced_options:quantization_scale_type": 4})
+    assert settings["calibrationOption"] == calibration
+
+
 @pytest.mark.parametrize(
     ("job", "error", "message"),
     [

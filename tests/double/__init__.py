@@ -6,11 +6,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tidl_regress.backends.tidl.identity import NEEDED_FILES
 from tidl_regress.backends.tidl.installs import Install
 from tidl_regress.targets import find_release, release_id
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
+OTHER_FILES = ("tidl_model_import_onnx.so", "libtidl_onnxrt_EP.so", "libvx_tidl_rt.so", "device_config.cfg")
 PROGRAMS = ("tidl_model_import.out", "PC_dsp_test_dl_algo.out")
 
 
@@ -37,12 +37,16 @@ class Double:
     release: str = "09_02_09_00"
     soc: str = "am68a"
     runtime: str | None = None
+    planner: str | None = "works"
+    """Or `placeholder`, which makes no plan; `fails`; or None, as in a build of TI's published source."""
 
     def __post_init__(self):
         self.tools, self.python = self.folder / "tidl_tools", self.folder / "python"
         self.tools.mkdir(parents=True)
-        for name in NEEDED_FILES:
+        for name in OTHER_FILES:
             (self.tools / name).write_text("# a test double\n")
+        if self.planner:
+            script(self.tools / "ti_cnnperfsim.out", f"# {self.planner}")
         for name in PROGRAMS:
             script(self.tools / name, f'{launch(name)} "$@"')
         # Called as `python -u worker.py`.
@@ -53,6 +57,7 @@ class Double:
         """Stored in a .cfg file, so that it changes the tools' fingerprint as a new build would."""
         settings = {
             "release": release_id(self.release),
+            "soc": self.soc,
             "runtime": self.runtime or find_release(self.release).runtime,
             "compile_seconds": compile_seconds,
             "faults": faults,
@@ -62,7 +67,11 @@ class Double:
 
     @property
     def install(self):
-        return Install(release=self.release, soc=self.soc, tools=self.tools, python=self.python)
+        """Declared as what it is."""
+        no_planner = self.planner != "works"
+        return Install(
+            release=self.release, soc=self.soc, tools=self.tools, python=self.python, no_planner=no_planner
+        )
 
     @property
     def sessions(self):

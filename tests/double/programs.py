@@ -6,6 +6,7 @@ import shlex
 import time
 from pathlib import Path
 
+import importer
 import numpy as np
 import onnx
 import providers
@@ -13,7 +14,6 @@ from providers import act_out, faults_of, note, settings
 
 TYPES = {"0": "u1", "1": "i1", "2": "u2", "3": "i2", "6": "f4"}
 AXES = ("numBatches", "inDIM1", "inDIM2", "inNumChannels", "inHeight", "inWidth")
-TOOLS = ("tidlStatsTool", "perfSimTool", "perfSimConfig")
 
 
 def read_config(path):
@@ -23,6 +23,9 @@ def read_config(path):
 
 def import_model(path):
     config = read_config(path)
+    if refusal := next(importer.config_refusals(config), None):
+        print(f"[TIDL Import]  ERROR: {refusal}")
+        return
     model = onnx.load(config["inputNetFile"])
     faults = faults_of(model.graph.node, "compile")
     note("compile", options=config)
@@ -30,7 +33,7 @@ def import_model(path):
     if "arm" in faults:
         print("** 0 WARNINGS 1 ERRORS **")
         return
-    for key in ("inData", *TOOLS):
+    for key in ("inData", "tidlStatsTool"):
         if f"loses:{key}" in faults or not Path(config.get(key, "../../test")).is_file():
             print(f"Couldn't open {key} file: {config.get(key)}")
     time.sleep(settings()["compile_seconds"])
@@ -39,6 +42,10 @@ def import_model(path):
     if "no-binaries" not in faults:
         descriptor = json.dumps({**config, "release": settings()["release"]})
         Path(config["outputParamsFile"] + "1.bin").write_text(descriptor)
+    if config.get("executeNetworkCompiler") == "0":
+        print(importer.NO_PLAN)
+    else:
+        print(*importer.plan_memory(Path(config.get("perfSimTool", "../../utils"))), sep="\n")
     print("**                ALL MODEL CHECK PASSED          **")
 
 
@@ -50,7 +57,9 @@ def read_input(file, descriptor, index, value):
 
     inside = np.dtype(TYPES[own("inElementType", "0")])
     raw, scale = np.dtype(TYPES[own("rawDataInElementType", "0")]), float(own("inQuantFactor", 1))
-    size = math.prod(int(own(axis, 1)) for axis in AXES) * raw.itemsize
+    # From 11.2 the model's axes are counted from the end, so `numBatches` is only ever a sixth.
+    axes = AXES[-len(value.type.tensor_type.shape.dim) :] if descriptor["release"] >= "11_02" else AXES
+    size = math.prod(int(own(axis, 1)) for axis in axes) * raw.itemsize
     content = file.read(size)
     if len(content) < size:
         print("Warning :: too little data to fill the input tensor, Filling it with zero")

@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import importer
 import numpy as np
 import onnx
 import onnxruntime
@@ -21,7 +22,7 @@ LAUNCHED_BY = os.getppid()
 
 
 def tools():
-    return Path(os.environ["TIDL_TOOLS_PATH"])
+    return Path(os.environ["TIDL_TOOLS_PATH"], "double.cfg").resolve().parent
 
 
 def settings():
@@ -56,6 +57,8 @@ def act_out(faults):
     for said in faults:
         if said.startswith("say:"):
             print(said.removeprefix("say:"))
+        if said.startswith("debug-says:") and os.environ.get("TIDL_RT_DEBUG", "0") != "0":
+            print(said.removeprefix("debug-says:"))
         if said.startswith("c7x-says:") and board():
             with (board() / "c7x.log").open("a") as file:
                 print(said.removeprefix("c7x-says:"), file=file)
@@ -118,10 +121,10 @@ def die(how):
         helper.wait()
 
 
-def spoil(output, faults):
-    """What comes back from the C7x: rounded to 8 bits, padded to six dimensions, and perhaps wrong."""
-    if output.dtype.kind == "f" and output.any():
-        step = np.abs(output).max() / 127
+def spoil(output, faults, bits=8):
+    """What comes back from the C7x: rounded, padded to six dimensions, and perhaps wrong."""
+    if output.dtype.kind == "f" and output.any() and bits != 32:
+        step = np.abs(output).max() / (2 ** (bits - 1) - 1)
         output = np.round(output / step) * step
     if "wrong" in faults:
         output[:, 0] *= -1
@@ -170,8 +173,6 @@ class Session:
         self.faults = set()
         self.options = provider_options[0]
         self.compiling = providers[0] == "TIDLCompilationProvider"
-        self.artifacts = Path(self.options["artifacts_folder"])
-        self.float_network = self.artifacts / "tempDir" / "subgraph_0_tidl_net.bin"
         self.model = onnx.load(path)
         self.nodes = list(self.model.graph.node)
         traced = self.options.get("debug_level") in {"4", "5"}
@@ -187,8 +188,20 @@ class Session:
 
         print(" 0.21s:  VX_ZONE_ERROR:Enabled")
         act_out(self.faults)
-        if "provider-fails" not in self.faults:
-            self.partition() if self.compiling else self.load()
+        if refusal := next(self.refusals(), None):
+            print(f"[TIDL Import]  ERROR: {refusal}\nFalling back to ['{CPU}'] and retrying.")
+            self.faults.add("provider-fails")
+        if "provider-fails" in self.faults:
+            self.offloaded = []
+            return
+        self.artifacts = Path(self.options["artifacts_folder"])
+        self.float_network = self.artifacts / "tempDir" / "subgraph_0_tidl_net.bin"
+        self.partition() if self.compiling else self.load()
+
+    def refusals(self):
+        if self.compiling:
+            return importer.compile_refusals(self.options, settings()["soc"])
+        return importer.inference_refusals(self.options)
 
     def note_session(self, stage, sess_options):
         note(
@@ -200,7 +213,8 @@ class Session:
         )
 
     def partition(self):
-        assert not list(self.artifacts.iterdir()), "artifacts_folder is not empty"
+        if prototxt := self.options.get("object_detection:meta_layers_names_list"):
+            note("prototxt", text=Path(prototxt).read_text())
         print(f"|\x1b[1m    TIDL Tools Version    \x1b[0m|    {settings()['release']}    |")
         numbers = [1, len(self.offloaded), *self.offloaded] if self.offloaded else [0]
         (self.artifacts / "allowedNode.txt").write_text("".join(f"{number}\n" for number in numbers))
@@ -215,8 +229,11 @@ class Session:
 
     def load(self):
         self.offloaded = (self.artifacts / "allowedNode.txt").read_text().split()[2:]
-        if board() and self.offloaded:
-            check_firmware((self.artifacts / "subgraph_0_tidl_net.bin").read_text())
+        if self.offloaded:
+            release, bits = json.loads((self.artifacts / "subgraph_0_tidl_net.bin").read_text())
+            self.bits = int(bits)
+            if board():
+                check_firmware(release)
         if "loses-allowed-nodes" in self.faults:
             print("Could not open allowedNode.txt for reading... Entire model will run on ARM without any")
         count = 0 if self.faults & {"loses-allowed-nodes", "counts-none"} else len(self.offloaded)
@@ -239,15 +256,23 @@ class Session:
             subgraph = "_subgraph_0_" if settings()["release"] >= "11_02" else ""
             write_traces(self.model, feeds, self.float_network, f"/tmp/tidl_trace{subgraph}")
         if not self.compiling:
-            return [spoil(output, self.faults) for output in outputs]
+            return [spoil(output, self.faults, self.bits) for output in outputs]
         self.float_network.write_bytes(b"float")
         write_layer_info(self.model, self.float_network)
-        if self.calls == int(self.options["advanced_options:calibration_frames"]):
+        if self.calls == int(self.options.get("advanced_options:calibration_frames", 20)):
             time.sleep(settings()["compile_seconds"])
+            network = json.dumps([settings()["release"], self.options["tensor_bits"]])
             for name in () if "no-binaries" in self.faults else ("net", "io_1"):
-                (self.artifacts / f"subgraph_0_tidl_{name}.bin").write_text(settings()["release"])
-            print("Subgraph Compiled Successfully")
+                (self.artifacts / f"subgraph_0_tidl_{name}.bin").write_text(network)
+            self.plan_memory()
         return outputs
+
+    def plan_memory(self):
+        if self.options["tensor_bits"] != "32":
+            said = importer.plan_memory(Path(self.options["tidl_tools_path"], "ti_cnnperfsim.out"))
+            diverted = self.options.get("advanced_options:log_file_name")
+            words = "\n".join([*said, "Subgraph Compiled Successfully"])
+            Path(diverted).write_text(words) if diverted else print(words)
 
     def __del__(self):
         if "teardown" in self.faults:

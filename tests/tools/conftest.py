@@ -11,7 +11,6 @@ import pytest
 from tests.double import Double
 from tests.mirror import publish
 from tests.support import command
-from tidl_regress.backends.tidl.identity import PROVIDERS
 from tidl_regress.backends.worker import REPLY_MARK
 from tidl_regress.tools import manage
 
@@ -63,7 +62,7 @@ def server(mirror):
         served.shutdown()
 
 
-def write_greeter(path, runtime="1.15.0", providers=PROVIDERS):
+def write_greeter(path, runtime="1.15.0", providers=("TIDLCompilationProvider", "TIDLExecutionProvider")):
     """A "Python" that passes the probes at once, and can run nothing."""
     greeting = json.dumps({"runtime": runtime, "providers": providers, "package": str(path.parent)})
     path.parent.mkdir(parents=True, exist_ok=True)

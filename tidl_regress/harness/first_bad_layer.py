@@ -10,7 +10,7 @@ import onnx
 
 from tidl_regress.backends.base import Backend, Run
 from tidl_regress.backends.tidl.backend import TidlBackend
-from tidl_regress.backends.tidl.traces import Trace
+from tidl_regress.backends.tidl.traces import Trace, read_trace
 from tidl_regress.compare import MEASURE, Array, Difference, compare
 from tidl_regress.errors import gist
 from tidl_regress.files import write_whole
@@ -112,7 +112,7 @@ def _differences(traces: Sequence[Trace], right: Mapping[str, Array]) -> dict[st
         size = path.stat().st_size
         fitting = {name for name in tensors if name not in right or right[name].size * 4 == size}
         if len(fitting) == 1 and (name := fitting.pop()) in right:
-            seen = np.fromfile(path, "<f4").reshape(right[name].shape)
+            seen = read_trace(path, right[name])
             found.append((name, compare([{name: seen}], [{name: right[name]}])))
     return dict(sorted(found, key=lambda pair: pair[1].error))
 

@@ -60,6 +60,7 @@ HARMLESS = (
     "VX_ZONE_ERROR:[tivxObjectDeInit",
     "no elements found in que",  # a VX_ZONE_ERROR of every successful inference on SDK 11.1
     "Network not identified as Object Detection network",
+    "Skipping Runtimes GraphViz",
     "TIDL_E_DATAFLOW_INFO_NULL",
 )
 

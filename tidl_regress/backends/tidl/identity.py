@@ -103,11 +103,12 @@ def release_notes(compile_log: str, target: Target) -> list[str]:
     if not (other := _other_release(stated[1] if stated else "", target)):
         return []
     declared = target.release
-    # What a backport prints is not known, and the source of SDK 12.0 still prints 11_02_04_00.
-    is_backport = declared.row.get("kind") == "backport" and other in RELEASES
-    if (is_backport and RELEASES[other].line == declared.line) or (
-        declared.line == (12, 0) and other == "11_02_04_00"
-    ):
+    # A backport is numbered next to the release that it carries, and which number it prints is not known.
+    *line, patch = numbers(other)[:3]
+    is_neighbour = numbers(declared.id)[:3] in {(*line, patch - 1), (*line, patch + 1)}
+    is_carried = is_neighbour and declared.row.get("kind") == "backport"
+    is_unchanged = declared.line == (12, 0) and other == "11_02_04_00"  # in the source of SDK 12.0
+    if is_carried or is_unchanged:
         return [f"the compile log names {other}; that these tools are {declared} is as declared"]
     raise BrokenInstall(f"The compile log says that these tools are {other}, not {declared}.")
 

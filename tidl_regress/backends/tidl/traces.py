@@ -10,6 +10,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from tidl_regress.compare import Array
+
 BASE_NAME = "tidl_trace"
 SHARED_FOLDER = Path("/tmp")
 
@@ -19,15 +23,23 @@ _CORE = re.compile(r"C7X_\d+_")
 
 class Trace(NamedTuple):
     path: Path
-    """Dense float32."""
+    """Dense, with four bytes for each value."""
     tensors: tuple[str, ...]
     """What it may hold. Several, where the file's name does not say which subgraph wrote it."""
 
 
+def read_trace(path: Path, like: Array) -> Array:
+    """`like` is the tensor as the CPU computes it."""
+    values = np.fromfile(path, "<f4").reshape(like.shape)
+    # A tensor of int32 is written as it is, under the same name. Taken for floats, its values are not whole.
+    is_raw = like.dtype.kind in "iu" and not np.array_equal(values, np.trunc(values))
+    return values.view("<i4") if is_raw else values
+
+
 def parse_layer_info(text: str) -> dict[int, str]:
-    """Tensor names by data id."""
+    """Tensor names by data id. The output layer comes last, and repeats id 0."""
     rows = re.findall(r"^[0-9]+ +([0-9]+) (?:.* )?(\S+) *\r?$", text, re.M)
-    return {int(data_id): name for data_id, name in rows}
+    return {int(data_id): name for data_id, name in reversed(rows)}
 
 
 def onnx_name(layer: str, names: Mapping[str, str]) -> str:

@@ -26,7 +26,7 @@ ENVIRONMENT = {
     # Without it the runtime does not say why it refuses a network.
     "TIDL_RT_DEBUG": "1",
 }
-"""Of every stage, on the host and on a board."""
+"""Of an inference, on the host and on a board."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Workspace:
     def stage(self, name: str, **request: Any) -> Ending:
         """The ending's log lacks the lines that are excused. The file in the folder is whole."""
         environment = {**ENVIRONMENT, "TIDL_TOOLS_PATH": str(self.tools)}
+        if name == "compile":  # the importer has words of its own, which these would bury
+            environment["TIDL_RT_DEBUG"] = "0"
         ending = self.sandbox.run(name, self.folder, self.timeout, environment=environment, **request)
         wants_plan = self.job.options.bits != 32  # a float network is never planned
         log = failures.without_missing_plan(ending.log, has_planner=self.has_planner, wants_plan=wants_plan)
