@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from tidl_regress.backends.tidl.handover import provider_options
 from tidl_regress.catalog.explain import NO_MATCH, Explanation
 from tidl_regress.compare import Frames, measure
 from tidl_regress.graphs.meanings import meanings
@@ -30,7 +31,6 @@ LONGEST_LISTING = 40
 OWN_FILES = ("log.txt", "measure.py", "options.json", "post.md", "repeat.py", "twin.onnx", "versions.txt")
 """No toy may be written under these names in the bundle's folder."""
 _OWN_TEXT = (
-    "advanced_options:log_file_name",
     "advanced_options:network_name",
     "advanced_options:quant_params_proto_path",
     "object_detection:meta_layers_names_list",
@@ -73,7 +73,7 @@ class Bundle:
         if not (self.backend and self.failure.outcome):
             return {"runs_on": "command", **setup}
         options, frames = self.backend.options_for(self.reduction.toy), len(self.reduction.toy.inputs)
-        tidl = {"debug_level": 1, **options.tidl, "advanced_options:calibration_frames": frames}
+        tidl = provider_options(options, self.backend.target.release, frames)
         tidl |= {name: "left_out" for name in _OWN_TEXT if name in tidl}
         on_arm = not self.backend.runner.backend.origin.has_c7x
         return {

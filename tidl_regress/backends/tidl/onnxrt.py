@@ -8,7 +8,7 @@ from typing import Any
 from tidl_regress.backends.base import Run
 from tidl_regress.backends.sandbox import Ending, error_at, read_outputs
 from tidl_regress.backends.tidl.artifacts import BadArtifacts, check_binaries, read_placement
-from tidl_regress.backends.tidl.handover import TOPK_BITS
+from tidl_regress.backends.tidl.handover import provider_options
 from tidl_regress.backends.tidl.traces import collected_from_tmp
 from tidl_regress.backends.tidl.workspace import Workspace
 from tidl_regress.compare import Frames
@@ -23,11 +23,7 @@ INFERENCE_WRITES = "outputs.npz"
 
 def compile_model(workspace: Workspace) -> Run:
     options = {
-        "debug_level": 1,  # before 10.0 the reasons for a refusal are printed only from this level
-        **({TOPK_BITS: 0} if workspace.target.release.since("11.2") else {}),
-        **workspace.job.options.tidl,
-        # With fewer calls than this the tools write no binaries, and say nothing.
-        "advanced_options:calibration_frames": len(workspace.job.inputs),
+        **provider_options(workspace.job.options, workspace.target.release, len(workspace.job.inputs)),
         "tidl_tools_path": workspace.tools,
         **_folders(workspace),
     }
