@@ -29,7 +29,7 @@ from tidl_regress.scan.scanner import Scanner
 
 ROUNDS = 3
 """One rewrite can open the way for another, as folding does when it makes shapes known."""
-FOLDING, OPSET = "constant folding", "opset"
+FOLDING, OPSET, IR_VERSION = "constant folding", "opset", "IR version"
 """The steps that have no case."""
 
 
@@ -52,7 +52,7 @@ class Version:
     error: float = 0.0
     """The worst of the pieces that were checked."""
     step: str = ""
-    """The last one: a case's id, `FOLDING` or `OPSET`."""
+    """The last one: a case's id, or one of the steps above."""
 
 
 class _Differs(CannotRewrite):
@@ -149,7 +149,7 @@ class Draft:
         require(now[0] <= was[0], "it would bring on another issue")
         require(now <= was, "it would leave more on Arm")
         require(now < was or not must_gain, "it is predicted to gain nothing")
-        self._keep(self._loadable(replace(new, step=step)) if lacked else replace(new, step=step))
+        self._keep(replace(self._loadable(new) if lacked else new, step=step))
 
     def _rewritten(self, old: Version, case: Case, nodes: Iterable[str]) -> Version:
         """With the case's rewrite at those nodes where it applies, and computes the same."""
@@ -178,11 +178,9 @@ class Draft:
         for model in () if OPSET in self.barred else lower_forms(old.network.model, release):
             change = AppliedRewrite(f"Convert from opset {opset(old.network.model)} to {opset(model)}.")
             with suppress(CannotRewrite):
-                new = replace(
-                    self._next(old, Network(old.network.path, model), change), step=old.step or OPSET
-                )
+                new = replace(self._next(old, Network(old.network.path, model), change), step=OPSET)
                 break
-        if (stated := new.network.model.ir_version) > release.max_ir and "IR version" not in self.barred:
+        if (stated := new.network.model.ir_version) > release.max_ir and IR_VERSION not in self.barred:
             model = copy.deepcopy(new.network.model)
             model.ir_version = release.max_ir
             change = AppliedRewrite(f"Lower the IR version from {stated} to {release.max_ir}.")
@@ -192,7 +190,7 @@ class Draft:
                 self.scanner.scan(network),
                 (*new.changes, change),
                 new.error,
-                new.step or "IR version",
+                IR_VERSION if new is old else OPSET,
             )
         return new
 
