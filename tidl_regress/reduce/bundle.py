@@ -176,7 +176,7 @@ def as_npz(frames: Frames) -> bytes:
             # Where a shape depends on the data, only the frames that are like the first can be stacked.
             stack = np.stack([frame[name] for frame in frames if frame[name].shape == frames[0][name].shape])
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as entry:
-                np.save(entry, stack, allow_pickle=False)
+                np.save(entry, stack.astype(str) if stack.dtype == object else stack, allow_pickle=False)
     return packed.getvalue()
 
 

@@ -23,6 +23,7 @@ _NOTES = {
     "dim_param",
     "doc_string",
     "metadata_props",
+    "overload",
     "quantization_annotation",
 }
 

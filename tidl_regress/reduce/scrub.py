@@ -37,7 +37,9 @@ class Scrubber:
         )
         words = {Path.home().name, socket.gethostname(), *board.split("@"), *(path.stem for path in paths)}
         words |= names_in_logs(original) | _notes(original)
-        harmless = _EVERYDAY | names_in_logs(toy) | {node.op_type for node in original.graph.node}
+        harmless = (
+            _EVERYDAY | names_in_logs(toy) | _notes(toy) | {node.op_type for node in original.graph.node}
+        )
         harmless |= {entry.name for node in original.graph.node for entry in node.attribute}
         self._names = names_pattern(
             word for word in words - harmless if len(word) > 2 and not word.replace(".", "").isdecimal()
@@ -62,4 +64,12 @@ def _notes(model: onnx.ModelProto) -> set[str]:
     parts: list[Any] = [model, *graphs, *(node for graph in graphs for node in graph.node)]
     texts = [model.producer_name, model.domain, *(part.doc_string for part in parts)]
     texts += [entry.value for part in parts for entry in part.metadata_props]
+    attributes = [entry for graph in graphs for node in graph.node for entry in node.attribute]
+    tensors = [
+        *(entry.t for entry in attributes),
+        *(tensor for graph in graphs for tensor in graph.initializer),
+    ]
+    held = [text for entry in attributes for text in (entry.s, *entry.strings)]
+    held += [text for tensor in tensors for text in tensor.string_data]
+    texts += [text.decode(errors="replace") for text in held]
     return {line.strip() for text in texts if isinstance(text, str) for line in text.splitlines()}

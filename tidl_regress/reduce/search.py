@@ -93,6 +93,10 @@ class Search:
 
     def ask(self, toy: Candidate) -> object:
         """The check's answer. It is asked about no toy twice, unless the budget has several tries."""
+        if self._sees_inputs and any(
+            x.dtype == object for x in (*toy.inputs[0].values(), *toy.reference[0].values())
+        ):
+            raise Invalid  # a backend takes and compares only numbers
         digest = hashlib.sha256(toy.model.SerializeToString(deterministic=True))
         for data in (data for frame in toy.inputs if self._sees_inputs for data in frame.values()):
             digest.update(data.tobytes())

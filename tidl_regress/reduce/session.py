@@ -113,7 +113,8 @@ def _check_destinations(request: ReduceRequest) -> None:
     """Before the search, which may take hours."""
     words = re.split(r"[\s;&|<>()'\"=]+", request.command or "")
     guard = request.typed.guard([request.model], request.cases, request.settings.tools_python, *words)
-    for path in (request.output, request.twin, request.inputs):
+    guard.file("-o", request.output)  # first, since the others are named after it
+    for path in (request.twin, request.inputs):
         guard.file("-o", path)
     if request.bundle:
         guard.folder("--bundle", request.bundle, if_occupied="All that is in a bundle gets posted.")

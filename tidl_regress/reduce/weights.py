@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import onnx
-from onnx import AttributeProto, numpy_helper
+from onnx import numpy_helper
 
 from tidl_regress.compare import Array
 from tidl_regress.graphs import weights
 from tidl_regress.graphs.wiring import all_graphs
+from tidl_regress.reduce.attributes import replace_attributes
 
 Use = tuple[str, int]
 """An operator, and which of its inputs."""
@@ -49,39 +51,41 @@ def replace_weights(model: onnx.ModelProto, *, like_real: bool) -> None:
     # Equal weights stay equal, as the two scales around a quantised tensor must.
     seeds: dict[bytes, int] = {}
 
-    def replaced(data: Array, name: str) -> Array:
-        is_integer = data.dtype.kind in "iub"
-        is_structure = uses[name] & _STRUCTURE or (is_integer and name in feeds_structure)
-        if is_structure and data.size <= LONGEST_SETTING:
-            return data
+    texts: dict[str, str] = {}
+
+    def replaced(data: Array, used_as: set[Use]) -> Array:
         if data.dtype.kind == "O":
-            return np.full(data.shape, "", object)
+            words = [text.decode(errors="replace") if isinstance(text, bytes) else text for text in data.flat]
+            return np.array([texts.setdefault(word, str(len(texts))) for word in words], object).reshape(
+                data.shape
+            )
         is_plain = not data.size or ((data == data.flat[0]).all() and float(data.flat[0]) in _PLAIN)
-        if is_plain and (like_real or uses[name] & _SETTINGS):
+        if is_plain and (like_real or used_as & _SETTINGS):
             return data
         seed = seeds.setdefault(data.tobytes(), len(seeds))
-        return similar(data, np.random.RandomState(seed)) if like_real else _random(data, uses[name], seed)
+        return similar(data, np.random.RandomState(seed)) if like_real else _random(data, used_as, seed)
+
+    def in_tensor(data: Array, name: str) -> Array:
+        is_structure = uses[name] & _STRUCTURE or (data.dtype.kind in "iub" and name in feeds_structure)
+        return data if is_structure and data.size <= LONGEST_SETTING else replaced(data, uses[name])
+
+    def in_attribute(node: onnx.NodeProto, data: Array, name: str) -> Array:
+        if node.op_type in {"Constant", "ConstantOfShape"}:
+            return in_tensor(data, node.output[0])
+        return replaced(data, {("Clip", 1)} if name in {"low", "min"} else set())
 
     for tensor in (tensor for graph in graphs for tensor in graph.initializer):
         tensor.CopyFrom(
-            numpy_helper.from_array(replaced(numpy_helper.to_array(tensor), tensor.name), tensor.name)
+            numpy_helper.from_array(in_tensor(numpy_helper.to_array(tensor), tensor.name), tensor.name)
         )
     for node in nodes:
-        # Operators outside the standard set, such as ai.onnx.ml's, hold what they learnt in attributes.
-        is_foreign = node.domain not in {"", "ai.onnx"}
-        for entry in node.attribute:
-            if entry.type == AttributeProto.TENSOR:
-                entry.t.CopyFrom(
-                    numpy_helper.from_array(replaced(numpy_helper.to_array(entry.t), node.output[0]))
-                )
-            elif node.op_type == "Constant" or (is_foreign and (entry.floats or entry.strings)):
-                value = np.array(onnx.helper.get_attribute_value(entry))
-                value = replaced(value.astype(object) if value.dtype.kind == "S" else value, node.output[0])
-                entry.CopyFrom(onnx.helper.make_attribute(entry.name, value.tolist(), attr_type=entry.type))
+        replace_attributes(node, partial(in_attribute, node))
 
 
 def similar(data: Array, rng: np.random.RandomState) -> Array:
     """Random numbers that share with `data` only which signs occur and the nearest power of two."""
+    if data.dtype.kind == "O":
+        return rng.randint(0, 2, data.shape).astype(str).astype(object)
     numbers = data.astype(np.float64)
     finite = numbers[np.isfinite(numbers)]
     largest = np.abs(finite).max(initial=0)
