@@ -165,3 +165,21 @@ def test_neighbours_in_a_ranking_may_swap_but_its_head_may_not_go():
     assert judged(ranking[:, [0, 1, 3, 2, 4]], ranking) is Kind.OK
     assert judged(ranking[:, ::-1], ranking) is Kind.WRONG_OUTPUT
     assert judged(np.where(ranking == ranking[0, 0], 999, ranking), ranking) is Kind.WRONG_OUTPUT
+
+
+def test_a_few_angles_beside_positions_and_class_numbers_beside_boxes_count():
+    rng = np.random.RandomState(0)
+    poses = rng.normal(0, 1, (4, 1, 6)) * [900, 900, 900, 0.1, 0.1, 0.1]
+    assert judged(np.round(poses, 2), poses) is Kind.OK
+    assert judged(np.round(poses), poses) is Kind.WRONG_OUTPUT
+    found = np.zeros((1, 1, 100, 6))
+    found[..., :3, :] = [[30, 60, 500, 600, 0.9, 2], [10, 90, 400, 200, 0.8, 7], [5, 9, 300, 80, 0.6, 2]]
+    assert judged(np.where(found == 7, 3, found), found) is Kind.WRONG_OUTPUT
+
+
+def test_the_tail_of_1000_classes_may_round_to_nothing_but_not_the_winner():
+    logits = np.random.RandomState(0).normal(0, 0.5, (4, 1, 1000))
+    logits[..., 7] = 3
+    reference = softmax(logits)
+    assert judged(np.round(reference * 256) / 256, reference) is Kind.OK
+    assert judged(np.round(reference * 16) / 16, reference) is Kind.WRONG_OUTPUT

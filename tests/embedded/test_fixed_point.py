@@ -112,3 +112,52 @@ def test_a_backend_that_has_run_a_job_elsewhere_gives_each_soc_its_own_outputs()
         assert np.array_equal(run.outputs[0]["y"], alone[0]["y"])
         distinct.add(alone[0]["y"].tobytes())
     assert len(distinct) == 2
+
+
+def step(model, **kwargs):
+    return np.diff(values(model, **kwargs)).min()
+
+
+def test_a_softmax_has_a_scale_of_its_own_except_at_the_end_of_a_classifier():
+    rows, classes = toy("y = Softmax<axis=3>(x)"), toy("y = Softmax<axis=1>(x)", shape=(1, 1000))
+    assert 1 / step(rows) == pytest.approx(256)
+    assert 1 / step(rows, bits=16) == pytest.approx(254 * 16, rel=1e-3)
+    assert step(classes) < 1e-6
+
+
+def test_a_clip_is_stored_by_its_bounds_and_not_by_its_values():
+    assert 1 / step(toy("y = Clip(x, low, high)", low=floats(0), high=floats(6))) == pytest.approx(256 / 6)
+
+
+def test_at_16_bits_a_sigmoid_is_coarse_unless_it_is_part_of_a_silu():
+    sigmoid, silu = toy("y = Sigmoid(x)"), toy("a = Sigmoid(x) y = Mul(x, a)")
+    assert noise(silu, bits=16) < 1e-7 < 1e-5 < noise(sigmoid, bits=16)
+
+
+def test_the_gain_error_of_pooling_a_large_plane_is_a_defect_and_is_not_excused():
+    assert noise(toy("y = GlobalAveragePool(x)", shape=(1, 32, 30, 30)), bits=16) < LIMITS[16] / 10
+
+
+def test_an_operand_of_zeros_does_not_coarsen_the_other():
+    assert noise(toy("none = Sub(x, x) y = Add(none, x)")) < LIMITS[8] / 10
+
+
+def test_iterations_shrink_an_asymmetric_range_that_saturates():
+    model = toy("y = Conv(x, v)", **CONSTANTS)
+    inputs = [
+        {"x": frame["x"] * np.float32(gain)}
+        for frame, gain in zip(seeded_inputs(model), (0.3, 1, 0.4, 0.5), strict=True)
+    ]
+    once, thrice = (
+        noise(model, inputs=inputs, options={STYLE: 4, "advanced_options:calibration_iterations": count})
+        for count in (1, 3)
+    )
+    assert once < thrice
+
+
+def test_bias_calibration_takes_back_what_rounded_weights_add_up_to():
+    body = " ".join(f"a{at} = Conv(t{at}, w, bias) t{at + 1} = Relu(a{at})" for at in range(8))
+    w = np.full((8, 8, 1, 1), 0.0045, np.float32) + np.eye(8, dtype=np.float32)[..., None, None] * 0.97
+    model = toy(f"t0 = Abs(x) {body} y = Identity(t8)", w=w, bias=floats(*[0.01] * 8))
+    calibrated, plain = (noise(model, options={"accuracy_level": level}) for level in (1, 0))
+    assert calibrated < plain / 2

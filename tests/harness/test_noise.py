@@ -49,7 +49,7 @@ def test_scores_that_share_a_scale_with_boxes_are_a_loss_of_accuracy_with_advice
     assert judge(Known(), seen.outcome, Origin.TIDL) is Verdict.NEW
     assert "--bits 16" in seen.notes[-1]
     assert in_fixed_point(subject_of(HEAD, bits=16)).kind is Kind.OK
-    assert in_fixed_point(subject_of(HEAD, limit=100)).kind is Kind.OK
+    assert in_fixed_point(subject_of(HEAD, limit=1e4)).kind is Kind.OK
 
 
 def test_lost_scores_do_not_excuse_wrong_boxes():

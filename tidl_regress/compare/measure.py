@@ -99,14 +99,17 @@ def _is_an_image(values: Any) -> bool:
 
 def _errors_of_amounts(seen: Any, reference: Any, is_whole: bool) -> Iterator[Tuple[float, float, str]]:
     """Each as its error, its coarse error, and where it is."""
-    yield from _gain_errors(seen, reference)
-    class_axis, least_energy = _class_axis(reference), 0.0
+    class_axis, least_energy, weights = _class_axis(reference), 0.0, 1
+    if class_axis and reference.shape[class_axis] >= MANY_CLASSES:
+        seen, weights = _by_the_winner(seen, reference, class_axis)
+    yield from _gain_errors(seen - np.clip(seen - reference, -2, 2) if is_whole else seen, reference)
     if class_axis:
-        squares, reference = _as_probabilities(seen, reference, class_axis)
+        # Roots weigh a change by what it does to the odds.
+        faint = reference.max() / 64
+        seen, reference = (np.sign(p + faint) * np.sqrt(np.abs(p + faint)) for p in (seen, reference))
         # A class that never wins is judged by the scale of one whole distribution.
         least_energy = reference.shape[class_axis] * reference.var()
-    else:
-        squares = np.square(seen - reference)
+    squares = weights * np.square(seen - reference)
     least_scale, whole = IMAGE_LEVELS**2 if is_whole else 0, _spread(reference)
     for axis in _axes(reference):
         means = _parts(squares, axis).mean(axis=1)
@@ -117,39 +120,48 @@ def _errors_of_amounts(seen: Any, reference: Any, is_whole: bool) -> Iterator[Tu
         yield float(means[worst] / scales[worst]), float(coarse), _place(axis, worst)
 
 
-def _as_probabilities(seen: Any, reference: Any, axis: int) -> Tuple[Any, Any]:
-    """The squared errors and the reference, as roots. Those weigh a change by what it does to the odds."""
-    faint = reference.max() / 64
-    got, right = (np.sign(each + faint) * np.sqrt(np.abs(each + faint)) for each in (seen, reference))
-    squares = np.square(got - right)
-    if reference.shape[axis] >= MANY_CLASSES:
-        chosen = np.take_along_axis(reference, np.expand_dims(seen.argmax(axis), axis), axis)
-        squares *= np.where(chosen == reference.max(axis, keepdims=True), 1 / 4, 2)
-    return squares, right
+def _by_the_winner(seen: Any, reference: Any, axis: int) -> Tuple[Any, Any]:
+    """What to judge, and its errors' weights. Where the right class wins, the tail may round to nothing."""
+    chosen = np.take_along_axis(reference, np.expand_dims(seen.argmax(axis), axis), axis)
+    is_right = (chosen == reference.max(axis, keepdims=True)) & (seen.max(axis, keepdims=True) > 0)
+    step = min(np.min(seen, initial=1, where=seen > 0), 1 / 255) if (seen == 0).any() else 0
+    return seen - is_right * np.clip(seen - reference, -step / 2, step / 2), np.where(is_right, 1 / 4, 2)
 
 
 def _scales(parts: Any) -> Any:
     """For each row, the mean square that its error is a share of."""
-    low, high = parts.min(axis=1, keepdims=True), parts.max(axis=1, keepdims=True)
-    # Values at a part's ends may be a Relu's zeros or a padding, which say nothing of its scale.
-    has_own = ((low < parts) & (parts < high)).sum(axis=1) >= ENOUGH_VALUES
-    spreads, are_scores = parts.var(axis=1), _scores(parts)
-    scales = np.where(has_own, spreads + OFFSET_SHARE * np.square(parts.mean(axis=1)), np.inf)
-    if not are_scores.all():
-        others = parts[~are_scores] if are_scores.any() else parts
-        shared = _spread(others)
-        # A few values may all be peaks, whose noise is greater than the rest's.
-        thin = (
-            max(shared, _typical_square(others) / parts.shape[1])
-            if parts.shape[1] < ENOUGH_VALUES
-            else shared
-        )
-        scales[~are_scores] = np.minimum(scales[~are_scores], thin)
-    if are_scores.any():
-        scores = parts[are_scores]
-        least = _typical_square(scores) * max(FAINTEST_SCORES, 1 / parts.shape[1])
-        scales[are_scores] = np.maximum(np.minimum(scales[are_scores], _spread(scores)), least)
+    spreads, size = parts.var(axis=1), parts.shape[1]
+    scales = np.where(_have_own_scales(parts), spreads + OFFSET_SHARE * np.square(parts.mean(axis=1)), np.inf)
+    scores = _scores(parts)
+    faint = _faint(parts) & ~scores
+    for kin in scores, faint, ~(scores | faint):
+        if kin.any():
+            together = parts if kin.all() else parts[kin]
+            # A few values may all be peaks, whose noise is greater than the rest's.
+            share = max(1 / size, FAINTEST_SCORES) if kin is scores or size < ENOUGH_VALUES else 0
+            least = share and share * _typical_square(together)
+            scales[kin] = np.maximum(np.minimum(scales[kin], _spread(together)), least)
     return np.maximum(scales, spreads)
+
+
+def _have_own_scales(parts: Any) -> Any:
+    """Values at a row's ends may be a Relu's zeros or a padding, and say nothing. Class numbers do."""
+    low, high = parts.min(axis=1, keepdims=True), parts.max(axis=1, keepdims=True)
+    found = np.count_nonzero((low < parts) & (parts < high), axis=1) >= ENOUGH_VALUES
+    if parts.shape[1] >= ENOUGH_VALUES:
+        rest = ~found & (low < high)[:, 0]
+        found[rest] = (parts[rest] % 1 == 0).all(axis=1)
+    return found
+
+
+def _faint(parts: Any) -> Any:
+    """Short rows that a wide gap parts from the others, such as angles beside positions."""
+    if not 4 <= parts.shape[1] < ENOUGH_VALUES:
+        return np.zeros(len(parts), bool)
+    peaks, are_dense = np.abs(parts).max(axis=1), parts.all(axis=1)
+    ordered = np.sort(peaks[are_dense])
+    below_gaps = ordered[:-1][ordered[1:] > 32 * ordered[:-1]]
+    return are_dense & (peaks <= below_gaps.max(initial=0))
 
 
 def _scores(parts: Any) -> Any:

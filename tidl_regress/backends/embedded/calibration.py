@@ -1,27 +1,23 @@
-"""Chooses a format for each stored tensor from its measured range, and rounds the weights."""
+"""Chooses a format for each stored tensor, from its measured range and the scales of what it is made of."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import onnx_ir as ir
 
-from tidl_regress.backends.embedded.formats import (
-    Format,
-    Style,
-    asymmetric,
-    round_weights,
-    shifted,
-    symmetric,
-)
-from tidl_regress.backends.embedded.storage import WEIGHTED, Fusion
+from tidl_regress.backends.embedded.accumulators import JOINS, Accumulators
+from tidl_regress.backends.embedded.constants import Constants
+from tidl_regress.backends.embedded.formats import Format, Style, asymmetric, shifted, symmetric, with_scale
+from tidl_regress.backends.embedded.kernels import as_computed, is_left_in_float, softmax_scale
+from tidl_regress.backends.embedded.storage import Fusion
 from tidl_regress.compare import Array
-from tidl_regress.graphs.nodes import Node, is_depthwise
-from tidl_regress.offload.layer import Setup
+from tidl_regress.offload.layer import Layer, Setup
 
 Ranges = Mapping[ir.Value, Sequence[tuple[float, float]]]
 """The least and greatest value of a tensor in each frame."""
 
-_HEADROOM = dict.fromkeys(("Gemm", "GlobalAveragePool", "MatMul"), 1.25)
+_HEADROOM = dict.fromkeys(("Gemm", "GlobalAveragePool", "MatMul", "ReduceMean", "ReduceSum"), 1.25)
+_KEEP_SIGN = {*JOINS, "AveragePool", "GlobalAveragePool", "Mul", "Resize", "Upsample"} - {"Sub"}
 _GROWTH_IF_SATURATED = 1.025
 # The firmware from which a layer takes and makes asymmetric tensors, the bit width, and the layers.
 _ASYMMETRIC = (
@@ -33,29 +29,47 @@ _ASYMMETRIC = (
 
 
 class Calibration:
-    """`formats` is for the tensors that are rounded; `weights` replaces constants, by node and position."""
+    """`formats` is for the tensors that are rounded anew."""
 
     def __init__(self, fusions: Sequence[Fusion], ranges: Ranges, setup: Setup) -> None:
-        self._ranges, self._setup, self._style = ranges, setup, _style(setup)
+        self._ranges, self._setup, self._style = ranges, setup, style_of(setup)
+        self._iterations = min(setup.advanced("calibration_iterations"), 50)
         self.formats: dict[ir.Value, Format] = {}
-        self.weights: dict[tuple[Node, int], Array] = {}
+        self._scales: dict[ir.Value, float] = {}
+        """Also of the tensors that are only moved."""
+        self._unsigned: set[ir.Value] = set()
+        self.constants = Constants(setup, self._style)
+        self.accumulators = Accumulators(self.constants, self._scales)
         self._needs_symmetry = {
             value
             for fusion in fusions
             if self._style is Style.ASYMMETRIC and not self._may_be_asymmetric(fusion)
             for value in (*fusion.inputs, *fusion.outputs)
         }
-        scales: dict[ir.Value, float] = {}
+        made = {value for fusion in fusions for value in fusion.outputs}
         for fusion in fusions:
-            bits = self._bits(fusion, "output_feature")
             for value in fusion.inputs:
-                if value not in scales:
-                    scales[value] = self._store(value, bits)
-            scale = scales[fusion.inputs[0]]
-            if not fusion.only_moves_data:
-                scale *= self._round_weights(fusion, max(bits, self._bits(fusion, "params")))
-            for value in fusion.outputs:
-                scales[value] = scale if fusion.only_moves_data else self._store(value, bits, scale, fusion)
+                if value not in made and value not in self.formats:
+                    self._store(value, self._bits(fusion, "output_feature"))
+            if fusion.only_moves_data:
+                self._move(fusion.inputs[0], fusion.outputs)
+            else:
+                self._compute(fusion)
+
+    def _move(self, source: ir.Value, copies: Sequence[ir.Value]) -> None:
+        if source in self._scales:
+            self._scales.update(dict.fromkeys(copies, self._scales[source]))
+        if source in self._unsigned:
+            self._unsigned.update(copies)
+
+    def _compute(self, fusion: Fusion) -> None:
+        bits = self._bits(fusion, "output_feature")
+        inner_bits = max(bits, self._bits(fusion, "params"))
+        scale = self.accumulators.scale_of(fusion, inner_bits, self._is_rescaled(fusion))
+        for value in fusion.outputs:
+            self._store(value, bits, scale, fusion)
+            if fusion.kind == "Clip" and value in self._scales:
+                self.accumulators.reach(fusion.first, self._scales[value] / scale, inner_bits)
 
     def _bits(self, fusion: Fusion, kind: str) -> int:
         widened = self._setup.lists[f"advanced_options:{kind}_16bit_names_list"]
@@ -65,78 +79,95 @@ class Calibration:
         if fusion.only_moves_data:
             return self._setup.firmware_since("10_01_04_00")
         op_type, bits = fusion.first.node.op_type, self._bits(fusion, "output_feature")
+        if op_type == "Gemm" and self._setup.release.since("11.2"):
+            return False  # Seen on a source build.
         return (op_type != "MatMul" or bool(fusion.first.constants)) and any(
             bits == width and op_type in layers.split() and self._setup.firmware_since(firmware)
             for firmware, width, layers in _ASYMMETRIC
         )
 
-    def _store(self, value: ir.Value, bits: int, scale: float = 1.0, maker: Fusion | None = None) -> float:
-        """Gives a tensor its format, and returns the scale. `scale` is that of the accumulator."""
-        if value not in self._ranges:
-            return 1.0
-        lows, highs = np.transpose(self._ranges[value])
-        # TIDL averages the frames' extremes, so a frame's outliers can saturate.
-        takes_extremes = self._setup.number("accuracy_level") == 2
-        low, high = (lows.min(), highs.max()) if takes_extremes else (lows.mean(), highs.mean())
-        if self._style is Style.ASYMMETRIC and (lows.min() < low or highs.max() > high):
-            low, high = low * _GROWTH_IF_SATURATED, high * _GROWTH_IF_SATURATED
+    def _is_rescaled(self, fusion: Fusion | None) -> bool:
+        """Whether its kernel reaches any scale with a multiplier. The others can only shift."""
+        return self._style is Style.ASYMMETRIC and (fusion is None or self._may_be_asymmetric(fusion))
+
+    def _store(self, value: ir.Value, bits: int, scale: float = 1.0, maker: Fusion | None = None) -> None:
+        """`scale` is that of the accumulator."""
+        if form := self._format(value, bits, scale, maker):
+            self._scales[value] = form.scale
+            self._unsigned.update([value] if form.low == 0 else [])
+            self.formats[value] = as_computed(form, maker, bits) if maker else form
+
+    def _format(self, value: ir.Value, bits: int, scale: float, maker: Fusion | None) -> Format | None:
+        if value not in self._ranges or (maker and is_left_in_float(maker)):
+            return None
+        frames = np.array(self._ranges[value])
+        if maker is None or self._setup.number("accuracy_level") == 2:
+            return self._format_for(frames.min(), frames.max(), value, bits, scale, maker)
+        # Otherwise TIDL averages the frames' extremes, so a frame's outliers can saturate. It then measures
+        # the saturated values again in each iteration, and the range shrinks further.
+        low, high = frames.mean(axis=0)
+        form = self._format_for(low, high, value, bits, scale, maker)
+        for _ in range(self._iterations if len(frames) > 1 else 0):
+            if form:
+                low, high = _measured_again(frames, form, grows=self._is_rescaled(maker))
+                form = self._format_for(low, high, value, bits, scale, maker)
+        return form
+
+    def _format_for(
+        self, low: float, high: float, value: ir.Value, bits: int, scale: float, maker: Fusion | None
+    ) -> Format | None:
+        bounds = _bounds(maker.layers[-1]) if maker else None
+        low, high = bounds or (low, high)
         extent = float(max(-low, high))
         if extent < np.finfo(np.float32).smallest_normal * 2**bits:
-            return 1.0
-        signed = bool(low < 0) or (maker is not None and maker.layers[-1].node.op_type in WEIGHTED)
-        if self._style is not Style.ASYMMETRIC:
-            headroom = _HEADROOM.get(maker.first.node.op_type, 1) if maker else 1
-            self.formats[value] = shifted(extent * headroom, signed, bits, scale)
-        elif value in self._needs_symmetry:
-            self.formats[value] = symmetric(extent, signed, bits)
-        else:
-            self.formats[value] = asymmetric(float(low), float(high), bits)
-        return self.formats[value].scale
-
-    def _round_weights(self, fusion: Fusion, bits: int) -> float:
-        """Returns their scale; 1 if there are none."""
-        layer = fusion.first
-        index = next((index for index in (1, 0) if index in layer.constants), None)
-        if (
-            layer.node.op_type not in WEIGHTED
-            or index is None
-            or layer.constants[index].dtype != ir.DataType.FLOAT
-        ):
-            return 1.0
-        weights, gain = layer.constants[index].numpy(), _folded_gain(fusion)
-        if not (weights.size and np.isfinite(weights).all()):
-            return 1.0
-        rounded, scale = round_weights(
-            weights * gain, bits, self._style, self._channel_axis(fusion, weights.ndim)
-        )
-        self.weights[layer.node, index] = (rounded / np.where(gain, gain, 1)).astype(np.float32)
-        return scale
-
-    def _channel_axis(self, fusion: Fusion, rank: int) -> int | None:
-        """The axis of the weights along which each slice has a scale of its own."""
-        layer, setup = fusion.first, self._setup
-        if self._style is not Style.ASYMMETRIC:
-            asked = setup.number("accuracy_level") == 9 and setup.advanced("channel_wise_quantization")
-            return 0 if asked and is_depthwise(layer.node) else None
-        if layer.node.op_type == "ConvTranspose" or 1 not in layer.constants:
             return None
-        return 0 if layer.node.op_type == "Conv" or layer.attribute("transB") else rank - 1
+        signed = bool(low < 0) or maker is None or (not bounds and self._has_a_sign(maker))
+        if self._is_rescaled(maker):
+            if value in self._needs_symmetry:
+                return symmetric(extent, signed, bits)
+            return asymmetric(float(low), float(high), bits)
+        if maker and maker.kind == "Softmax":
+            return with_scale(softmax_scale(maker, bits), False, bits)
+        if bounds and self._style is not Style.POWER_OF_TWO:
+            return with_scale(2 ** (bits - signed) / extent, signed, bits)
+        if maker and maker.kind in _HEADROOM and not bounds:
+            extent = float(max(-low, high * _HEADROOM[maker.kind]))
+        return shifted(extent, signed, bits, scale)
+
+    def _has_a_sign(self, maker: Fusion) -> bool:
+        """A bit is kept for it, even if no value is negative."""
+        if maker.layers[-1].node.op_type in {"Relu", "Sigmoid", "Softmax"}:
+            return False
+        if maker.kind in _KEEP_SIGN and not maker.first.constants:
+            return not self._unsigned.issuperset(maker.inputs)
+        return True
 
 
-def _style(setup: Setup) -> Style:
+def _measured_again(frames: Array, form: Format, grows: bool) -> tuple[float, float]:
+    """The running mean of each frame's least and greatest value. With `grows`, saturation widens it."""
+    least, most = form.low / form.scale, form.high / form.scale
+    low = high = 0.0
+    for count, (frame_low, frame_high) in enumerate(frames.tolist(), 1):
+        low += (max(frame_low, least) - low) / count
+        high += (min(frame_high, most) - high) / count
+        if grows and count > 1 and frame_high >= most:
+            high *= _GROWTH_IF_SATURATED
+        elif grows and count > 1 and frame_low <= least:
+            low *= _GROWTH_IF_SATURATED
+    return low, high
+
+
+def _bounds(layer: Layer) -> tuple[float, float] | None:
+    """A Clip's take the place of the measured range."""
+    if layer.node.op_type != "Clip":
+        return None
+    found = (*layer.values(1, "min"), *layer.values(2, "max"))
+    return (float(found[0]), float(found[1])) if len(found) == 2 and np.abs(found).max() < 1e30 else None
+
+
+def style_of(setup: Setup) -> Style:
     """A style that the target lacks is taken as the default."""
     asked = setup.advanced("quantization_scale_type")
     if asked == Style.ASYMMETRIC and setup.soc.asymmetric_quantization and setup.release.since("9.1"):
         return Style.ASYMMETRIC
     return Style.POWER_OF_TWO if asked == Style.POWER_OF_TWO else Style.FREE_SCALE
-
-
-def _folded_gain(fusion: Fusion) -> Array:
-    """What a BatchNormalization multiplies a Conv's weights by before they are rounded."""
-    if [layer.node.op_type for layer in fusion.layers[:2]] != ["Conv", "BatchNormalization"]:
-        return np.ones(())
-    conv, norm = fusion.layers[:2]
-    gain: Array = norm.constants[1].numpy() / np.sqrt(
-        norm.constants[4].numpy() + norm.attribute("epsilon", 1e-5)
-    )
-    return gain.reshape(-1, *[1] * (len(conv.input_shape(1)) - 1))

@@ -1,6 +1,7 @@
 """Runs a model as a healthy TIDL would: in float, with values rounded wherever TIDL stores them."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import onnx
@@ -8,14 +9,18 @@ import onnx_ir as ir
 from onnx.helper import make_node
 from onnx.numpy_helper import from_array
 
-from tidl_regress.backends.embedded.calibration import Calibration, Ranges
-from tidl_regress.backends.embedded.formats import Format
+from tidl_regress.backends.embedded.bias_calibration import calibrate_biases
+from tidl_regress.backends.embedded.calibration import Calibration, Ranges, style_of
+from tidl_regress.backends.embedded.formats import Format, Style
 from tidl_regress.backends.embedded.storage import Fusion, data_inputs, fusions
-from tidl_regress.compare import Frames
+from tidl_regress.compare import Array, Frames
 from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
 from tidl_regress.graphs.view import opset, view
 from tidl_regress.offload.layer import Setup
 from tidl_regress.options import Config
+
+OUTLIERS = 1e-4
+"""The share of a frame's values that calibration lets saturate, at each end."""
 
 
 def fixed_point_outputs(
@@ -33,20 +38,34 @@ def in_fixed_point(
     if setup.bits != 32 and not setup.advanced("prequantized_model"):
         layers = fusions(view(model).graph, setup, frozenset(offloaded))
         if layers:
-            return _with_rounding(model, layers, Calibration(layers, _measure(model, layers, inputs), setup))
+            calibration = Calibration(layers, _measure(model, layers, inputs, setup), setup)
+            rounded = partial(_with_rounding, model, layers, calibration)
+            calibrate_biases(model, inputs, layers, calibration.constants, setup, rounded)
+            return rounded()
     return model
 
 
-def _measure(model: onnx.ModelProto, layers: Sequence[Fusion], inputs: Frames) -> Ranges:
+def _measure(model: onnx.ModelProto, layers: Sequence[Fusion], inputs: Frames, setup: Setup) -> Ranges:
     """In a float run. Integer tensors, and those with NaN or infinity, get no range and are not rounded."""
     stored = {str(value.name): value for layer in layers for value in (*layer.inputs, *layer.outputs)}
     made = frames_on_cpu(model, inputs, [name for name in stored if name not in inputs[0]])
+    level = setup.number("accuracy_level")
+    drops_outliers = level in {1, 9} and style_of(setup) is not Style.ASYMMETRIC
+    drops_outliers &= level == 1 or setup.options.tidl.get("advanced_options:activation_clipping") != 0
     ranges: dict[ir.Value, list[tuple[float, float]]] = {}
     for frame, inner in zip(inputs, made, strict=True):
         for name, data in (*frame.items(), *inner.items()):
             if name in stored and isinstance(data, np.ndarray) and data.dtype == np.float32 and data.size:
-                ranges.setdefault(stored[name], []).append((float(data.min()), float(data.max())))
+                ranges.setdefault(stored[name], []).append(_range_of(data, drops_outliers))
     return {value: ends for value, ends in ranges.items() if np.isfinite(ends).all()}
+
+
+def _range_of(data: Array, drops_outliers: bool) -> tuple[float, float]:
+    low, high, beyond = float(data.min()), float(data.max()), int(data.size * OUTLIERS) - 1
+    if drops_outliers and beyond > 0 and np.isfinite([low, high]).all():
+        ordered = np.partition(data, [beyond, -1 - beyond], axis=None)
+        return float(ordered[beyond]) if low < 0 else low, float(ordered[-1 - beyond])
+    return low, high
 
 
 def _with_rounding(
@@ -73,8 +92,8 @@ def _with_rounding(
             graph.node.append(proto)
             continue
         for index, value in data_inputs(node).items():
-            if (weights := calibration.weights.get((node, index))) is not None:
-                proto.input[index] = f"{proto.output[0]}:weights"
+            if (weights := calibration.constants.rounded.get((node, index))) is not None:
+                proto.input[index] = f"{proto.output[0]}:constant{index}"
                 graph.initializer.append(from_array(weights, proto.input[index]))
             elif value in calibration.formats:
                 if value not in readable:
@@ -89,6 +108,12 @@ def _with_rounding(
                         )
                     )
                 proto.input[index] = readable[value]
+            gain = calibration.accumulators.gains.get((node, index), 1)
+            if gain != 1 and value.dtype == ir.DataType.FLOAT:
+                name = f"{proto.output[0]}:gained{index}"
+                factor = constants.setdefault(gain, f"{name}:gain")
+                graph.node.append(make_node("Mul", [proto.input[index], factor], [name]))
+                proto.input[index] = name
         after: list[onnx.NodeProto] = []
         for index, value in enumerate(node.outputs):
             if value in calibration.formats:
@@ -105,7 +130,7 @@ def _with_rounding(
 def _round(
     constants: dict[float, str], source: str, target: str, form: Format, version: int
 ) -> Iterator[onnx.NodeProto]:
-    """The nodes that round half up and saturate. They share `constants`, as each slows a session."""
+    """The nodes that round and saturate. They share `constants`, as each slows a session."""
 
     def constant(name: str, number: float) -> str:
         return constants.setdefault(number, f"{target}:{name}")
@@ -114,8 +139,8 @@ def _round(
     scaled, raised, code, saturated = (
         f"{target}:{step}" for step in ("scaled", "raised", "code", "saturated")
     )
-    yield make_node("Mul", [source, scale], [scaled])
-    yield make_node("Add", [scaled, constant("half", 0.5)], [raised])
+    yield make_node("Mul", [source, constant("factor", form.scale * form.gain)], [scaled])
+    yield make_node("Add", [scaled, constant("carry", form.carry)], [raised])
     yield make_node("Floor", [raised], [code])
     if version < 11:
         yield make_node("Clip", [code], [saturated], min=float(form.low), max=float(form.high))

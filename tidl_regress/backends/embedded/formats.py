@@ -1,7 +1,7 @@
 """TIDL's fixed-point number formats, and how it chooses one for a range of values."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -24,18 +24,34 @@ class Format:
     scale: float
     low: int
     high: int
+    gain: float = 1.0
+    """What the layer that makes the number multiplies it by, where it means 1."""
+    carry: float = 0.5
+    """What is added before the fraction is dropped. A half rounds to the nearest."""
+
+    def no_finer_than(self, scale: float) -> "Format":
+        share = min(1.0, scale / self.scale)
+        return replace(
+            self,
+            scale=self.scale * share,
+            low=math.floor(self.low * share),
+            high=math.ceil(self.high * share),
+        )
 
 
 def shifted(extent: float, signed: bool, bits: int, accumulator_scale: float) -> Format:
     """The finest format that a shift of the accumulator can reach, so up to one bit goes unused."""
+    shift = math.floor(math.log2(2 ** (bits - signed) / (extent * accumulator_scale)))
+    return with_scale(accumulator_scale * 2.0**shift, signed, bits)
+
+
+def with_scale(scale: float, signed: bool, bits: int) -> Format:
     top = 2 ** (bits - signed)
-    shift = math.floor(math.log2(top / (extent * accumulator_scale)))
-    return Format(accumulator_scale * 2.0**shift, -top * signed, top - 1)
+    return Format(scale, -top * signed, top - 1)
 
 
 def symmetric(extent: float, signed: bool, bits: int) -> Format:
-    top = 2 ** (bits - signed)
-    return Format((top - 1) / extent, -top * signed, top - 1)
+    return with_scale((2 ** (bits - signed) - 1) / extent, signed, bits)
 
 
 def asymmetric(low: float, high: float, bits: int) -> Format:

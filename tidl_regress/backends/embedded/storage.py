@@ -11,8 +11,8 @@ from tidl_regress.offload.patterns import PATTERNS, find_patterns
 
 WEIGHTED = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 _MOVE_ONLY = frozenset(
-    """DepthToSpace Dropout Expand Flatten Gather GatherElements GatherND Identity MaxPool ReduceMax ReduceMin
-    Reshape Slice SpaceToDepth Split Squeeze Tile TopK Transpose Unsqueeze""".split()  # noqa: SIM905
+    """DepthToSpace Dropout Expand Flatten Gather GatherElements GatherND Identity MaxPool Pad ReduceMax
+    ReduceMin Reshape Slice SpaceToDepth Split Squeeze Tile TopK Transpose Unsqueeze""".split()  # noqa: SIM905
 )
 _FIRST_SETTING = {
     **dict.fromkeys(
@@ -35,6 +35,16 @@ class Fusion:
     @property
     def first(self) -> Layer:
         return self.layers[0]
+
+    @property
+    def kind(self) -> str:
+        """The operator that it amounts to."""
+        op_types = [layer.node.op_type for layer in self.layers]
+        if op_types[:2] == ["Sigmoid", "Mul"]:
+            return "SiLU"
+        if "Erf" in op_types[1:]:
+            return "Gelu"
+        return "LayerNormalization" if "Sqrt" in op_types[1:] else op_types[0]
 
     @property
     def outputs(self) -> list[ir.Value]:
@@ -112,6 +122,9 @@ def _folds(layer: Layer, user: Layer) -> bool:
         case "BatchNormalization":
             return op_type in WEIGHTED and len(user.constants) == 4
         case "Add":
-            return op_type in WEIGHTED and bool(user.constants)
+            return op_type in WEIGHTED and bool(user.constants) and (op_type != "MatMul" or layer.rank == 2)
+        case "Mul":
+            is_silu = op_type == "Sigmoid" and layer.node.inputs[0] in user.node.inputs
+            return is_silu and layer.setup.release.since("11.0")
         case _:
             return False
