@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from tidl_regress.compare import LIMITS, compare
 from tidl_regress.graphs import parse
@@ -183,3 +186,14 @@ def test_the_tail_of_1000_classes_may_round_to_nothing_but_not_the_winner():
     reference = softmax(logits)
     assert judged(np.round(reference * 256) / 256, reference) is Kind.OK
     assert judged(np.round(reference * 16) / 16, reference) is Kind.WRONG_OUTPUT
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.data())
+def test_any_two_outputs_that_differ_get_an_error_above_0(data):
+    dtype = data.draw(st.sampled_from([np.float32, np.float16, np.uint8, np.int64, bool]))
+    outputs = arrays(dtype, data.draw(array_shapes(min_dims=1, max_dims=4, max_side=5)))
+    seen, reference = data.draw(outputs), data.draw(outputs)
+    with np.errstate(divide="raise", invalid="raise"):
+        error = compare([{"y": np.asarray(y)} for y in seen], [{"y": np.asarray(y)} for y in reference]).error
+    assert (error > 0) != np.array_equal(seen, reference, equal_nan=seen.dtype.kind == "f")

@@ -1,5 +1,6 @@
 """The worker under the Pythons and runtimes of TI's oldest releases."""
 
+import json
 import subprocess
 from contextlib import closing
 
@@ -8,11 +9,18 @@ import uv
 
 from tidl_regress.backends.environments import ensure_environment
 from tidl_regress.backends.sandbox import Sandbox, read_outputs, scratch
-from tidl_regress.compare import LIMITS, compare
+from tidl_regress.compare import LIMITS, compare, measure
 from tidl_regress.errors import BrokenInstall
 from tidl_regress.files import cache_home
 from tidl_regress.harness.runner import known_good
 from tidl_regress.outcome import Kind, Stage
+
+MEASURED = """
+import runpy, sys, numpy as np
+x = np.random.RandomState(0).rand(2, 32, 100)
+kinds = x * 9 - 4, x / x.sum(2, keepdims=True), (x * 255).astype("uint8"), (x * 5).astype(int), x.argsort()
+found = [runpy.run_path(sys.argv[1])["distance"]("y", np.roll(y, 1, 2), y, None).error for y in kinds]
+"""
 
 
 @pytest.mark.parametrize(("python", "runtime"), [("3.6", "1.7.0"), ("3.10", "1.14.0")])
@@ -25,6 +33,12 @@ def test_the_worker_runs_and_supervises(tmp_path, require, python, runtime):
     interpreter = ensure_environment(
         folder, interpreter, [f"onnxruntime=={runtime}", "numpy<2"], "a test runtime"
     )
+    # A bundle ships the measure to this Python too.
+    theirs = subprocess.check_output(
+        [interpreter, "-c", MEASURED + "print(found)", measure.__file__], text=True
+    )
+    exec(MEASURED.replace("sys.argv[1]", repr(measure.__file__)), ours := {})
+    assert json.loads(theirs) == pytest.approx(ours["found"])
     good = known_good()
     with (
         closing(Sandbox([str(interpreter)])) as sandbox,
