@@ -63,6 +63,26 @@ def with_shapes(model: onnx.ModelProto, shapes: Shapes) -> onnx.ModelProto:
     return model
 
 
+def reopened(model: onnx.ModelProto, resized: Sequence[Mapping[int, int]]) -> Shapes:
+    """Shapes for `with_shapes`, from sizes by axis for each input. Axes that change are made dynamic."""
+    shapes = {}
+    for value, sizes in zip(real_inputs(model), resized, strict=False):
+        dims = value.type.tensor_type.shape.dim
+        shape = [dim.dim_value for dim in dims]
+        # A size of 1 may be given for an axis that the input lacks, and so never undoes another.
+        for axis, size in sorted(sizes.items(), key=lambda each: each[1]):
+            if -len(dims) <= axis < len(dims):
+                shape[axis] = size
+            elif size != 1:
+                raise UserError(f"its input {value.name!r} has no axis for the size {size}")
+        for dim, size in zip(dims, shape, strict=True):
+            if dim.dim_value != size:
+                dim.ClearField("dim_value")
+        if min(shape, default=0) > 0:
+            shapes[value.name] = shape
+    return shapes
+
+
 def _fix_inputs(model: onnx.ModelProto, shapes: Shapes) -> bool:
     """Whether that changed anything. A named size that is given for one input holds for the others."""
     inputs = {value.name: value for value in real_inputs(model)}

@@ -12,6 +12,7 @@ from typing import Any
 
 import onnx
 
+from tidl_regress.backends.tidl.config_names import as_options, is_config_key
 from tidl_regress.catalog.evidence import Known
 from tidl_regress.destinations import Destinations
 from tidl_regress.errors import Unavailable, UserError, gist
@@ -49,14 +50,18 @@ class ModelOptions:
             raise UserError(f"--limit takes a number above 0, not {self.limit:g}.")
 
     def compile_options(self, flow: Flow = Flow.ONNXRT) -> Options:
-        tidl = dict(map(_parse_option, self.options))
+        tidl = dict(map(parse_option, self.options))
+        if flow is Flow.TIDLRT:
+            tidl = as_options(tidl)
+        elif key := next(filter(is_config_key, tidl), None):
+            raise UserError(f"{key} is a key of the config-file flow.", "Add --flow tidlrt.")
         if self.bits is not None and tidl.setdefault("tensor_bits", self.bits) != self.bits:
             raise UserError(f"--bits {self.bits} and --option tensor_bits={tidl['tensor_bits']} disagree.")
         return Options(tidl, flow, self.optimiser)
 
     def guard(self, models: Iterable[Path], cases: Iterable[Path], *files: Path | str | None) -> Destinations:
         """For a command that runs these models in this way, and reads `files` too."""
-        options = dict(map(_parse_option, self.options))
+        options = dict(map(parse_option, self.options))
         return Destinations(models=models, files=[*self.inputs, *files], options=options, cases=cases)
 
 
@@ -162,7 +167,7 @@ def _share_out(paths: Sequence[Path], typed: ModelOptions) -> list[ModelOptions]
     return shares
 
 
-def _parse_option(typed: str) -> tuple[str, OptionValue]:
+def parse_option(typed: str) -> tuple[str, OptionValue]:
     name, equals, value = map(str.strip, typed.partition("="))
     if not (name and equals):
         raise UserError(f"--option takes KEY=VALUE, as in accuracy_level=0, not {typed!r}.")

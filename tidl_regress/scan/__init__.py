@@ -13,7 +13,7 @@ from tidl_regress.scan.repair import Fix, repair
 from tidl_regress.scan.result import Finding, Level, Scan
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.targets import find_target
-from tidl_regress.targets.names import entries
+from tidl_regress.targets.names import entries, with_unlisted
 
 __all__ = ["AppliedRewrite", "Finding", "Fix", "Level", "Scan", "fix", "scan"]
 
@@ -56,7 +56,7 @@ def _scanner(
     ignore: str | Iterable[str],
     catalog: Catalog | None,
 ) -> Scanner:
-    target = find_target(sdk, soc, Registry.load().releases())
+    target = find_target(sdk, soc, with_unlisted([sdk], Registry.load().releases()))
     settings = options if isinstance(options, Options) else Options(dict(options or {}))
     accepted = entries([ignore] if isinstance(ignore, str) else list(ignore))
     return Scanner(Config(target, settings), catalog or load_catalog(), accepted)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from tidl_regress.backends.embedded import optimised
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.load import errors_about, read_model, with_weights
 from tidl_regress.graphs.nodes import Node
-from tidl_regress.graphs.shapes import Shapes, sizes_of, unfixed_inputs, with_shapes
+from tidl_regress.graphs.shapes import Shapes, reopened, sizes_of, unfixed_inputs, with_shapes
 from tidl_regress.graphs.view import view
 from tidl_regress.rewrites.whole_graph import fold_graph
 
@@ -31,12 +31,18 @@ class Network:
     """How many of those shapes the file does not hold."""
 
     @classmethod
-    def read(cls, path: Path, shapes: Shapes, *, shared: bool = False) -> "Network":
-        """Shapes that are `shared` with other models may name inputs that this one lacks."""
+    def read(
+        cls, path: Path, shapes: Shapes, *, shared: bool = False, resized: Sequence[Mapping[int, int]] = ()
+    ) -> "Network":
+        """Shapes that are `shared` with other models may name inputs that this one lacks.
+
+        `resized` has sizes by axis for each input in turn, which replace the file's own.
+        """
         with errors_about(path):
             stated = read_model(path)
             already = _shaped(stated)
             inputs = {value.name for value in stated.graph.input}
+            shapes = {**reopened(stated, resized), **shapes}
             model = with_shapes(stated, {n: s for n, s in shapes.items() if n in inputs or not shared})
         return cls(path, model, len(_shaped(model) - already))
 

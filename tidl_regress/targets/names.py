@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from functools import cache
 
 from tidl_regress.errors import UserError, nearest
-from tidl_regress.targets.table import NEWEST, RELEASES, SOCS, TABLE, Release, Soc, Target, numbers
+from tidl_regress.targets.table import (
+    NEWEST,
+    RELEASES,
+    SOCS,
+    TABLE,
+    Release,
+    Soc,
+    Target,
+    new_release,
+    numbers,
+)
 
 _VERSION = re.compile(
     r"(?:(?:processor|p?sdk|rel|tidl|tools|[rv])[ ._-]*)*([0-9]{1,2}(?:[._-][0-9]{1,2}){1,3})", re.I
@@ -53,6 +63,16 @@ def find_releases(typed: str, known: Mapping[str, Release] = RELEASES) -> list[R
 
 def find_release(typed: str, known: Mapping[str, Release] = RELEASES) -> Release:
     return find_releases(typed, known)[0]
+
+
+def with_unlisted(typed: Iterable[str], known: Mapping[str, Release] = RELEASES) -> Mapping[str, Release]:
+    """`known`, and each typed release that is well formed and that it lacks, as a child of the next lower.
+
+    This is for commands that only look things up. One that runs tools must know what they are.
+    """
+    versions = [parts for parts in map(_version, entries(typed)) if len(parts) == 4 and not _sdk_line(parts)]
+    unlisted = [name for name in map(_spell, versions) if name not in known and name > min(known)]
+    return {**known, **{name: new_release(name, known=known) for name in unlisted}}
 
 
 def find_soc(typed: str) -> Soc:

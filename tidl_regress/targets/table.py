@@ -25,6 +25,8 @@ class Soc:
     lut_activations: bool = False
     uses_tools_of: str | None = None
     note: str = ""
+    device_id: int | None = None
+    """What its artifacts are stamped with. Some SoCs share one."""
 
     def __str__(self) -> str:
         return self.name

@@ -18,7 +18,7 @@ Settings = dict[str, object]
 
 FLOAT = 6
 _ELEMENT_TYPES = {"uint8": 0, "int8": 1, "uint16": 2, "int16": 3, "float32": FLOAT}
-_KEYS = {
+KEYS = {
     "accuracy_level": "calibrationOption",
     "debug_level": "debugTraceLevel",
     "tensor_bits": "numParamBits",
@@ -40,7 +40,7 @@ _KEYS = {
 }
 _POWERS_OF_TWO, _ASYMMETRIC = 3, 6
 _BIASES_ONLY, _MIN_MAX = 4, 132
-_CODES = {
+CODES = {
     "calibrationOption": {"0": 64, "1": 7, "2": _MIN_MAX},
     "quantizationStyle": {
         "0": 2,
@@ -48,7 +48,7 @@ _CODES = {
         "4": _ASYMMETRIC,
     },  # eTIDL_QuantStyle in TI's itidl_ti.h
 }
-_AXES = ("numBatches", "inDIM1", "inDIM2", "inNumChannels", "inHeight", "inWidth")
+AXES = ("numBatches", "inDIM1", "inDIM2", "inNumChannels", "inHeight", "inWidth")
 
 
 def import_settings(job: Job, release: Release) -> Settings:
@@ -94,28 +94,28 @@ def _from_options(options: Options) -> Settings:
         raise Unavailable("the config-file flow has no ONNX Runtime, and so not its optimiser")
     settings: Settings = {}
     for name, value in options.tidl.items():
-        key, text = _KEYS.get(name), ",".join(options.listed(name))
+        key, text = KEYS.get(name), ",".join(options.listed(name))
         # The whole model is one network, and every input calibrates it.
         if (key is None and value == PINNED.get(name)) or name.endswith(":calibration_frames"):
             continue
-        if key is None or (key in _CODES and text not in _CODES[key]):
+        if key is None or (key in CODES and text not in CODES[key]):
             raise Unavailable(f"the config-file flow has no setting for {name}={value}")
         if not re.fullmatch(r"[\w./:,-]*", text, re.ASCII):
             raise UserError(f"{name}={value!r} cannot be written into one of TI's config files.")
         is_number = text.isdigit() and not key.endswith("List")
         if text:
-            settings[key] = _CODES[key][text] if key in _CODES else int(text) if is_number else text
+            settings[key] = CODES[key][text] if key in CODES else int(text) if is_number else text
     if settings["quantizationStyle"] == _ASYMMETRIC and settings["calibrationOption"] != _MIN_MAX:
         settings["calibrationOption"] = _BIASES_ONLY  # as TI does in the ONNX Runtime flow
     return settings
 
 
 def _shape(name: str, shape: tuple[int, ...], release: Release) -> Settings:
-    if len(shape) > len(_AXES):
+    if len(shape) > len(AXES):
         raise Unavailable(f"the config-file flow cannot describe input {name}, which has {len(shape)} axes")
     if len(shape) == 4 and not release.since("11.2"):
         shape = (shape[0], 1, 1, *shape[1:])  # from 11.2, N is simply the fourth axis from the end
-    return dict(zip(_AXES, (1,) * (len(_AXES) - len(shape)) + shape, strict=True))
+    return dict(zip(AXES, (1,) * (len(AXES) - len(shape)) + shape, strict=True))
 
 
 def _encoding(name: str, frames: Array, bits: int, settings: Settings) -> Settings:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,13 +50,14 @@ def scan(
     from tidl_regress.scan.network import Network
     from tidl_regress.scan.report import scan_lines, table_lines
 
+    options, resized = _without_input_keys(options or []) if flow.lower() == "tidlrt" else (options, ())
     scanners = open_scanners(sdk, soc, bits, options, optimiser, flow, ignore, cases)
     sizes = dict(map(parse_shape, shapes or ()))
     done: list[Scan] = []
     errors, unused = [], set(sizes)
     for path in models:
         try:
-            network = Network.read(path, sizes, shared=len(models) > 1)
+            network = Network.read(path, sizes, shared=len(models) > 1, resized=resized)
             scans = [scanner.scan(network) for scanner in scanners]
         except UserError as error:
             errors.append(str(error))
@@ -75,6 +77,18 @@ def scan(
     raise typer.Exit(1 if any(each.blocked for each in done) else 0)
 
 
+def _without_input_keys(options: list[str]) -> tuple[list[str], Sequence[Mapping[int, int]]]:
+    """The compile options among a config file's keys, and the sizes that it gives the inputs."""
+    from tidl_regress.backends.tidl.config_names import ABOUT_FILES, input_sizes
+    from tidl_regress.backends.tidl.import_config import AXES
+    from tidl_regress.harness.models import parse_option
+
+    typed = dict(map(parse_option, options))
+    if idle := sorted(ABOUT_FILES.intersection(typed)):
+        remark([f"The scan takes no account of {', '.join(idle)}."])
+    return [each for each in options if parse_option(each)[0] not in {*AXES, *idle}], input_sizes(typed)
+
+
 def open_scanners(
     sdk: list[str],
     soc: list[str],
@@ -92,13 +106,13 @@ def open_scanners(
     from tidl_regress.outcome import Flow
     from tidl_regress.scan.scanner import Scanner
     from tidl_regress.targets import select_targets
-    from tidl_regress.targets.names import entries
+    from tidl_regress.targets.names import entries, with_unlisted
 
     if flow.lower() not in {Flow.ONNXRT, Flow.TIDLRT}:
         raise UserError(f"--flow takes onnxrt or tidlrt, not {flow!r}.")
     typed = ModelOptions(bits=bits, options=options or (), optimiser=optimiser)
     settings = typed.compile_options(Flow(flow.lower()))
-    selection = select_targets(sdk, soc, Registry.load().releases())
+    selection = select_targets(sdk, soc, with_unlisted(sdk, Registry.load().releases()))
     remark(selection.notes)
     catalog, accepted = open_catalog(cases), entries(ignore or ())
     return [Scanner(Config(target, settings), catalog, accepted) for target in selection.targets]
