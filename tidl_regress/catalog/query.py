@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, get_args
 
 from tidl_regress.catalog.case import Case
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 Statuses = Mapping[tuple[Target, Flow], "Status"]
 
-_LIKE_A_NAME = re.compile(r"\w+_\w+|[a-z]+-\d+", re.I)
+_TRACKER_ID = re.compile(r"(?<![a-z0-9])([a-z]+)[ #_-]*([0-9]+)(?![a-z0-9.])")
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Matches:
 
 @dataclass(frozen=True)
 class Query:
-    """A case must have every word, and one of the values of each label that is given."""
+    """A case must have one of the values of each label that is given. The words rank those that do."""
 
     words: Sequence[str] = ()
     kinds: Sequence[str] = ()
@@ -52,23 +53,49 @@ class Query:
         )
 
     def named_case(self, catalog: Catalog) -> Case | None:
-        """The case that a lone word names. A tracker id that several cases share names none."""
-        if len(self.words) != 1:
-            return None
-        name = self.words[0].strip().lower()
-        owners = [case for case in catalog.cases.values() if name in map(str.lower, case.header.aliases)]
-        if name in catalog.cases or name in catalog.broken or len(owners) == 1:
+        """The case that a lone id names. A tracker id that several cases share names none."""
+        name = " ".join(self.words).strip().lower()
+        if name in catalog.cases or name in catalog.broken:
             return catalog.find(name)
-        if _LIKE_A_NAME.fullmatch(name) and not any(map(Query([name]).matches, catalog.cases.values())):
-            return catalog.find(self.words[0])  # raises, and offers the nearest ids
-        return None
+        owners = self._owners(catalog.cases.values())
+        if not owners and _TRACKER_ID.fullmatch(name) and (unknown := self.unknown_ids(catalog)):
+            raise UserError(unknown[0])
+        if not owners and "_" in name and get_close_matches(name, catalog.cases, cutoff=0.9):
+            return catalog.find(name)  # raises, and offers the nearest ids
+        return owners[0] if len(owners) == 1 else None
+
+    def _owners(self, cases: Iterable[Case]) -> list[Case]:
+        """Those whose tracker id the words are."""
+        return [case for case in cases if _bare("".join(self.words)) in map(_bare, case.header.aliases)]
+
+    def unknown_ids(self, catalog: Catalog) -> list[str]:
+        """A sentence for each word that looks like the cases' tracker ids, and is none of them."""
+        known = {_bare(alias) for case in catalog.cases.values() for alias in case.header.aliases}
+        forms = {(match[1], len(match[2])) for alias in known if (match := _TRACKER_ID.fullmatch(alias))}
+        return [
+            f"No case has the tracker id {tracker.upper()}-{number}."
+            for tracker, number in _TRACKER_ID.findall(" ".join(self.words).lower())
+            if any(tracker == name and abs(len(number) - digits) < 2 for name, digits in forms)
+            and tracker + number not in known
+        ]
+
+    def cases(self, catalog: Catalog) -> list[Case]:
+        """Those with the labels; with words, the ones that fit them, best first."""
+        labelled = [case for case in catalog.cases.values() if self.has_labels(case)]
+        if not " ".join(self.words).strip():
+            return labelled
+        if self._owners(catalog.cases.values()):
+            return self._owners(labelled)
+        from tidl_regress.catalog.search import rank
+
+        return rank(catalog.cases.values(), " ".join(self.words), labelled)
 
     def search(
         self, catalog: Catalog, targets: Sequence[Target], *, possible: bool, of_every_release: bool
     ) -> Matches:
         """With targets, the cases that affect one. Unless `of_every_release`, one release stands for all."""
         found = Matches()
-        for case in filter(self.matches, catalog.cases.values()):
+        for case in self.cases(catalog):
             try:
                 statuses = self.statuses(case, targets)
             except UserError as error:
@@ -96,16 +123,14 @@ class Query:
         flows = [flow for flow in case.header.flows if _shares(self.flows, [flow])] or case.header.flows
         return {(target, flow): status(case, target, flow) for flow in flows for target in targets}
 
-    def matches(self, case: Case) -> bool:
+    def has_labels(self, case: Case) -> bool:
         header = case.header
         symptoms = [header.symptom, *(variant.failure.symptom for variant in case.variants)]
-        text = _searched_text(case)
         return (
             _shares(self.kinds, [header.kind])
             and _shares(self.symptoms, symptoms)
             and _shares(self.operators, header.operators)
             and _shares(self.flows, header.flows)
-            and all(word in text for word in " ".join(self.words).casefold().split())
         )
 
 
@@ -120,8 +145,5 @@ def _shares(wanted: Sequence[str], own: Iterable[str]) -> bool:
     return not wanted or not set(map(str.casefold, wanted)).isdisjoint(map(str.casefold, own))
 
 
-def _searched_text(case: Case) -> str:
-    header = case.header
-    fragments = [fragment for signature in header.signatures for fragment in signature.fragments]
-    parts = [case.id, case.title, *header.aliases, *header.keywords, *header.operators, *fragments]
-    return " ".join([*parts, *case.sections.values()]).casefold()
+def _bare(tracker_id: str) -> str:
+    return re.sub(r"[ #_-]", "", tracker_id.lower())

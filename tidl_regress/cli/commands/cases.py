@@ -5,7 +5,7 @@ import typer
 
 from tidl_regress.cli.commands import AsJson, CaseFolders, leave_out, new_app, open_catalog, remark, show
 from tidl_regress.targets import Target, select_targets
-from tidl_regress.targets.names import every_target
+from tidl_regress.targets.names import every_target, with_unlisted
 
 app = new_app()
 
@@ -43,7 +43,7 @@ def cases(
     query = Query.typed(words or (), kind or (), symptom or (), operator or (), flow or ())
     targets: Sequence[Target] = ()
     if sdk:
-        selection = select_targets(sdk, soc or (), Registry.load().releases())
+        selection = select_targets(sdk, soc or (), with_unlisted(sdk, Registry.load().releases()))
         remark(selection.notes)
         targets = selection.targets
     elif soc:
@@ -54,5 +54,6 @@ def cases(
         return
     found = query.search(catalog, targets, possible=possible, of_every_release=bool(sdk))
     leave_out(found.broken)
+    remark(query.unknown_ids(catalog))
     show(as_json_list(found.listed) if as_json else describe.listing(found.listed))
     remark(describe.unlisted(found))
