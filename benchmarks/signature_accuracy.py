@@ -1,109 +1,178 @@
-"""Scores triage on real logs and forum threads, as saved and as people paste them.
+"""Scores triage on real logs: a folder of public ones, or those that a run of the cases left behind.
 
-It is a miss if a healthy log matches a case, if a log or thread misses its case, or if a count is misread.
-The signatures were written from these same logs.
+A FOLDER holds logs/index.yaml, threads/ and tried/. Each file is read as saved and as people paste it.
+Signatures and generic lines were written from these, so they show agreement, and not how new logs fare.
+
+In a RUN.json of a real run, a toy that fails as its case says is a log of that case, and a model that works
+is a healthy one. The run's folders must still be in the cache.
 """
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from benchmarks.figures import Figure, count, main
-from tidl_regress.triage import load_index, read_log, triage
+from benchmarks.figures import Figure, absolute, count, main
+from benchmarks.pasting import PASTED
+from tidl_regress.catalog import load_catalog
+from tidl_regress.outcome import Kind
+from tidl_regress.results.report import RunReport
+from tidl_regress.triage import Index, Triage, load_index, read_log, triage
 
-# Model-labelled. A failing log that is not listed counts as a miss, so that none is overlooked.
-EXPECTED = {
-    "A-bisenet-compile-abort": {
-        "allowed_node_file_missing",
-        "reducemean_over_plane_on_arm",
-        "broadcast_mul_add_on_arm",
-        "long_names_buffer_overflow",
-    },
-    "B-text-model-compile-segfault": {"computed_reshape_segfault", "deny_list_rank_mismatch"},
-    "C-depthwise-pad-16bit": {"depthwise_wide_pad"},
-    "E-grouped-deconv-tidl-6889": {"setup_script_permission_denied", "deconv_config_flow", "grouped_deconv"},
-    "c7x-memory-record-allocation-fails-remote": {"c7x_memory_record_allocation"},
-    "calibration-illegal-instruction": {"calibration_illegal_instruction"},
-    "classification-example-with-od-artifacts": {"classification_example_given_detector"},
-    "import-library-not-found": {"import_library_not_found"},
-    "io-descriptor-size-mismatch-tflite": {"artifacts_firmware_mismatch"},
-    "iresnet101-node-create-fails": {"tflite_iresnet_node_create_fails"},
-    "partitioned-graph-not-acyclic": {"partitioned_graph_not_acyclic"},
-    "rtos-sdk-tools-with-osrt-outargs": {"rtos_sdk_tools_with_osrt"},
-    "sigmoid-family-8bit-am62a-init-fails": {"activation_8bit_init_fails"},
-    "ssd-prototxt-not-matched-segfault": {"own_detector_prototxt_crash"},
-    "tidl-provider-unavailable": {"tidl_provider_unavailable"},
-    "yolox-nano-free-invalid-pointer": {"own_detector_prototxt_crash"},
+# Model-labelled. The first case is the right one; the others are true of the log too.
+RIGHT = {
+    "16bit-models-hang-am62a": "am62a_16bit_hang",
+    "A-bisenet-compile-abort": "long_names_buffer_overflow allowed_node_file_missing "
+    "reducemean_over_plane_on_arm broadcast_mul_add_on_arm",
+    "B-text-model-compile-segfault": "computed_reshape_segfault deny_list_rank_mismatch",
+    "C-depthwise-pad-16bit": "depthwise_wide_pad",
+    "D-am62a-board-hang": "am62a_board_hang_unexplained",
+    "E-grouped-deconv-tidl-6889": "grouped_deconv setup_script_permission_denied",
+    "c7x-memory-record-allocation-fails": "c7x_memory_record_allocation",
+    "c7x-memory-record-allocation-fails-remote": "c7x_memory_record_allocation",
+    "calibration-illegal-instruction": "calibration_illegal_instruction",
+    "classification-example-with-od-artifacts": "classification_example_given_detector",
+    "crnn-refusals-9-0": "matmul_not_supported",
+    "docker-exec-no-library-path": "tidl_libraries_not_on_path",
+    "gpu-tools-archive-404": "gpu_tools_archive_missing",
+    "import-library-not-found": "import_library_not_found",
+    "io-descriptor-size-11-02-20": "artifacts_firmware_mismatch",
+    "io-descriptor-size-mismatch-tflite": "artifacts_firmware_mismatch",
+    "iresnet101-node-create-fails": "tflite_iresnet_node_create_fails",
+    "modelmaker-empty-results": "modelmaker_empty_results",
+    "net-version-rejected-am62a": "artifacts_firmware_mismatch",
+    "node-create-fails-camera-isp": "camera_node_create_fails",
+    "node-create-fails-unpatched-firmware": "artifacts_firmware_mismatch",
+    "numpy2-tflite-on-board": "numpy2_array_api_not_found",
+    "partitioned-graph-not-acyclic": "partitioned_graph_not_acyclic",
+    "rtos-sdk-tools-with-osrt-outargs": "rtos_sdk_tools_with_osrt",
+    "sigmoid-family-8bit-am62a-init-fails": "activation_8bit_init_fails",
+    "ssd-prototxt-not-matched-segfault": "own_detector_prototxt_crash",
+    "tflite-detector-import-warnings": "importer_makes_up_weights",
+    "tidl-provider-unavailable": "tidl_provider_unavailable",
+    "tvm-c7x-module-build-stuck": "tvm_c7x_module_build_stuck",
+    "tx-channels-after-kill-j722s": "killed_process_locks_core",
+    "yolox-nano-free-invalid-pointer": "own_detector_prototxt_crash",
 }
-# Hangs, and excerpts that end early. They hold only what a healthy run prints, so nothing may match.
-NO_DISTINCTIVE_LINE = {
-    "D-am62a-board-hang",
-    "16bit-models-hang-am62a",
-    "c7x-memory-record-allocation-fails",
+# Besides those that the index calls a success: the start of a compile, and noise.
+HEALTHY = {
     "condlanet-float-compile-header",
-    "tflite-detector-import-warnings",
-    "tvm-c7x-module-build-stuck",
+    "config-flow-no-allowednode",
+    "dmabuf-lookup-noise",
     "yolox-compile-options-header",
 }
-
-PASTED: dict[str, Callable[[str], str]] = {
-    "as saved": str,
-    "with CRLF": lambda text: text.replace("\n", "\r\n"),
-    "without line breaks": lambda text: text.replace("\n", " "),
-    "in colour": lambda text: re.sub(r"[A-Z]{4,}", "\x1b[1;31m\\g<0>\x1b[0m", text),
-    "with timestamps": lambda text: re.sub(r"(?m)^", "2025-03-01T10:20:30.1234567Z ", text),
-    "with progress bars": lambda text: text.replace("\n", "\n" + f"[{'=' * 40:77}] 50 %\r" * 10),
-}
 COUNTS = {"subgraphs": "subgraphs", "offloaded": "offloaded_nodes", "total": "total_nodes"}
+STOPPED = {Kind.COMPILE_ERROR, Kind.CRASH, Kind.HANG, Kind.RUNTIME_ERROR, Kind.FALLBACK}
 
 
-def faults(path: Path, row: dict[str, Any]) -> Iterator[str]:
-    is_healthy = row.get("outcome") == "success"
-    is_silent = is_healthy or path.stem in NO_DISTINCTIVE_LINE
-    if not is_silent and path.stem not in EXPECTED:
-        yield "no case is expected of it yet"
-    text, index = read_log(path), load_index()
-    for form, paste in PASTED.items():
-        result = triage(paste(text), index)
-        found = {match.case for match in result.matches}
-        if wrong := found if is_silent else EXPECTED.get(path.stem, set()) - found:
-            yield f"{form}, it {'matches' if is_silent else 'misses'} {', '.join(sorted(wrong))}"
-        if is_healthy and result.failures:
-            yield f"{form}, a healthy line is taken for a failure: {result.failures[0]}"
-        for fact, column in COUNTS.items() if row else ():
-            if (read := getattr(result.facts, fact)) != row.get(column):
-                yield f"{form}, {fact} is read as {read}, not {row.get(column)}"
+@dataclass
+class Sample:
+    name: str
+    answers: list[Triage]
+    """One for each form of the log."""
+    right: Sequence[str] = ()
+    """Empty for a healthy log."""
+    facts: dict[str, int | None] = field(default_factory=dict)
+    is_silent: bool = False
+    """Only the outputs were wrong, and the case knows of no line that shows it."""
+    left_nodes: bool = False
+    """Some nodes ran on Arm, so a match on their refusal is true."""
+
+    @property
+    def is_found(self) -> bool:
+        return all(self.right[0] in [match.case for match in each.matches[:3]] for each in self.answers)
+
+    @property
+    def false_matches(self) -> set[str]:
+        """For a failing log, only the likely ones."""
+        return {
+            match.case
+            for answer in self.answers
+            for match in answer.matches
+            if match.case not in self.right
+            and (match.level == "likely" or not self.right)
+            and not (self.left_nodes and match.role == "fallback")
+        }
+
+    @property
+    def has_false_failure(self) -> bool:
+        return not self.right and any(answer.failures for answer in self.answers)
+
+    @property
+    def has_right_facts(self) -> bool:
+        return all(getattr(each.facts, fact) == n for each in self.answers for fact, n in self.facts.items())
 
 
-def figures(folder: Path) -> Iterator[Figure]:
-    rows = yaml.safe_load((folder / "logs" / "index.yaml").read_text("utf-8"))
-    files = {folder / "logs" / row["file"]: row for row in rows}
-    files |= {path: {} for path in sorted((folder / "threads").glob("*.txt"))}
-    found = {path.stem: list(faults(path, row)) for path, row in files.items()}
-    found |= {name: ["the file is missing"] for name in EXPECTED.keys() - found.keys()}
-    for name, its_faults in found.items():
-        for fault in its_faults:
-            print(f"{name}: {fault}")
-    groups = {
-        "Healthy logs that match no case": {row["key"] for row in rows if row["outcome"] == "success"},
-        "Others with no distinctive line that match no case": NO_DISTINCTIVE_LINE & found.keys(),
-        "Failing logs and threads whose cases are all found": set(EXPECTED),
-    }
-    for label, names in groups.items():
-        yield count(label, sum(not found[name] for name in names), len(names))
-    further = sum(
-        len({match.case for match in triage(read_log(path)).matches} - EXPECTED[path.stem])
-        for path in files
-        if path.stem in EXPECTED
-    )
-    yield Figure("Further cases listed, as they print the same line", further)
+def public_samples(folder: Path, index: Index) -> Iterator[Sample]:
+    listed = yaml.safe_load((folder / "logs" / "index.yaml").read_text("utf-8"))
+    rows: dict[str, Any] = {row["key"]: row for row in listed}
+    paths = {path.stem: path for pattern in ("*/*.log", "threads/*.txt") for path in folder.glob(pattern)}
+    for name in sorted({*paths, *RIGHT}):
+        text, row = read_log(paths.get(name, folder / name)), rows.get(name, {})
+        is_healthy = name in HEALTHY or row.get("outcome") == "success"
+        # A failing log that has no label is a miss, so that none is overlooked.
+        right = [] if is_healthy else RIGHT.get(name, "unlabelled").split()
+        facts = {fact: row.get(column) for fact, column in COUNTS.items() if row}
+        yield Sample(name, [triage(paste(text), index) for paste in PASTED.values()], right, facts)
+
+
+def run_samples(path: Path, index: Index) -> Iterator[Sample]:
+    cases, seen_folders = load_catalog().cases, set()
+    for result in RunReport.read(path).results:
+        case = cases.get(result.case) if result.is_case and result.backend.runs_tidl else None
+        for run in (result, result.twin) if case else ():
+            if not (case and run and run.outcome and run.artifacts) or run.artifacts in seen_folders:
+                continue
+            kind, placement = run.outcome.kind, run.outcome.placement
+            failures = [variant.failure for variant in case.variants if variant.name == result.variant]
+            is_its_failure = run is result and any(each.matches(run.outcome) for each in failures)
+            if kind is Kind.OK or is_its_failure:
+                seen_folders.add(run.artifacts)
+                yield Sample(
+                    result.row if run is result else f"the twin of {result.row}",
+                    [triage(read_log(run.artifacts / "whole.log"), index)],
+                    [] if kind is Kind.OK else [case.id, "importer_makes_up_weights"],
+                    is_silent=kind not in STOPPED and not case.header.signatures,
+                    left_nodes=not placement or bool(placement.arm),
+                )
+
+
+def scores(samples: Sequence[Sample]) -> Iterator[Figure]:
+    healthy, failing = ([each for each in samples if bool(each.right) is fails] for fails in (False, True))
+    showing = [each for each in failing if not each.is_silent]
+    for each in samples:
+        if each in showing and not each.is_found:
+            print(f"{each.name}: not in the first three: {[m.case for m in each.answers[0].matches]}")
+        if each.false_matches or each.has_false_failure or not each.has_right_facts:
+            print(f"{each.name}: false matches {sorted(each.false_matches)}, or a false failure or count")
+    clean = sum(not (each.false_matches or each.has_false_failure) for each in healthy)
+    yield count("Healthy logs with no match and no failure line", clean, len(healthy))
     yield count(
-        f"Files read right in all {len(PASTED)} forms", sum(not each for each in found.values()), len(found)
+        "Failing logs with no wrong likely case", sum(not e.false_matches for e in failing), len(failing)
     )
+    yield count(
+        "Right case among the first three", sum(e.is_found for e in showing), len(showing), at_least=0.9
+    )
+    if silent := len(failing) - len(showing):
+        yield Figure("Left out of that: wrong outputs that leave no line", silent)
+    if counted := [each for each in samples if each.facts]:
+        yield count("Logs whose counts are read right", sum(e.has_right_facts for e in counted), len(counted))
+
+
+def figures(paths: Sequence[Path]) -> Iterator[Figure]:
+    index = load_index()
+    for folder in filter(Path.is_dir, paths):
+        yield from scores([*public_samples(folder, index)])
+    if runs := [path for path in paths if not path.is_dir()]:
+        yield from scores([sample for path in runs for sample in run_samples(path, index)])
 
 
 if __name__ == "__main__":
-    main(figures, folder_with=["logs/index.yaml", "threads"])
+    main(
+        figures,
+        options=lambda parser: parser.add_argument(
+            "paths", nargs="+", type=absolute, metavar="FOLDER | RUN.json"
+        ),
+    )

@@ -3,12 +3,15 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.pasting import PASTED
 from benchmarks.site_browser import paste
 from tests.site.team import MARKUP, MARKUP_LOG
+from tests.triage.logs import LOGS
 from tidl_regress.files import HOME_VARIABLE
 from tidl_regress.logs.signature import MAX_GAP
 from tidl_regress.site.entries import Entry
 from tidl_regress.triage import load_index, triage
+from tidl_regress.triage.clues import generic_lines
 
 SEARCHES = {
     "TIDL-6889": "cases/grouped_deconv",
@@ -83,9 +86,12 @@ def test_a_pasted_forum_post_finds_its_case_and_sends_nothing(page):
     assert requests == []
 
 
-def test_a_dropped_file_is_read_even_in_utf_16(page):
+@pytest.mark.parametrize("encodings", [("utf-16", "utf-16-le"), ("utf-16", "utf-8"), ("utf-8", "utf-16-le")])
+def test_a_dropped_file_is_read_in_utf_16_and_in_a_mixture(page, encodings):
     at_home(page)
-    saved = "*** buffer overflow detected ***: python terminated\r\n".encode("utf-16")
+    paste(page, "nothing yet")
+    lines = ("A first run\r\n", "*** buffer overflow detected ***: python terminated\r\n")
+    saved = b"".join(map(str.encode, lines, encodings))
     dragged = page.evaluate_handle(
         """(bytes) => {
             const dragged = new DataTransfer();
@@ -99,7 +105,7 @@ def test_a_dropped_file_is_read_even_in_utf_16(page):
 
 
 def test_the_browser_matches_logs_as_triage_does(page, catalog, team_cases, tmp_path, monkeypatch):
-    excerpts = [signature.excerpt for case in catalog.cases.values() for signature in case.header.signatures]
+    excerpts = [signature.shown for case in catalog.cases.values() for signature in case.header.signatures]
     breaks = ["\r\n", "\x1c", "\x1f", "\x85", "\u2028", "\ufeff", "\u200b", " \x1b[1;31m "]
     clutter = [
         "2026-01-02T03:04:05.678Z",
@@ -112,6 +118,9 @@ def test_the_browser_matches_logs_as_triage_does(page, catalog, team_cases, tmp_
     clutter += ["calibrate: 50%|██  | 1/2 [00:01<00:01]\n", "[03:04:05] 1.5s:"]
     breaks += [f"\n{each} " for each in clutter]
     logs = [*excerpts, "\n".join(excerpts), *(MARKUP_LOG.replace(" ", each) for each in breaks)]
+    logs += [*LOGS, *(form("\n".join(LOGS[::3])) for form in PASTED.values())]
+    logs += [" ".join(excerpts[start::7]) for start in range(7)]
+    logs += [text.replace(" [...]", "") for line in generic_lines() for text in line.texts]
     logs += ["see tidl-6889.", "TIDL-68890", "xTIDL-6889", "见TIDL-6889的"]
     first, second = catalog.cases["team_markup"].header.signatures[0].fragments
     logs += [first + filler * gap + second for filler in "x😀" for gap in (MAX_GAP, MAX_GAP + 1)]
@@ -121,13 +130,13 @@ def test_the_browser_matches_logs_as_triage_does(page, catalog, team_cases, tmp_
         """async (logs) => {
             const { matchLog } = await import(new URL("assets/signatures.js", location));
             const known = await (await fetch("assets/signatures.json")).json();
-            return logs.map((log) => matchLog(log, known).map(({ id }) => id));
+            return logs.map((log) => matchLog(log, known).map((each) => [each.id, each.level, each.role]));
         }""",
         logs,
     )
     monkeypatch.setenv(HOME_VARIABLE, str(tmp_path))
     index = load_index([team_cases])
-    assert found == [[match.case for match in triage(log, index).matches] for log in logs]
+    assert found == [[[m.case, m.level, m.role] for m in triage(log, index).matches] for log in logs]
     assert [bool(cases) for cases in found[-5:]] == [True, False, True, False, False]
 
 

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.triage.logs import OLD_REFUSALS
 from tidl_regress.errors import UserError
 from tidl_regress.logs import pasted
-from tidl_regress.logs.alarms import failure_lines, harmless_lines
+from tidl_regress.logs.alarms import failure_lines, harmless_lines, warning_lines
 from tidl_regress.logs.facts import Facts, Phase, Refusal, read_facts
 from tidl_regress.logs.pasted import Log, read_log, read_log_stream
 from tidl_regress.logs.signature import MAX_GAP, find_fragments, flatten
@@ -58,7 +59,11 @@ def test_clutter_changes_nothing(data):
 
 
 @quick
-@given(st.text(st.characters(exclude_characters=":%.")))
+@given(
+    st.text(
+        st.characters(exclude_characters=[*":%.>&<[", *(odd for odd in pasted.RESPELT if not odd.isascii())])
+    )
+)
 def test_without_clutter_a_log_is_flattened_as_for_any_signature(text):
     assert Log(text).flat == flatten(text)
 
@@ -70,18 +75,18 @@ def test_any_bytes_are_read_or_refused_by_name(data):
         said = read_log_stream(io.BytesIO(data), "given")
     except UserError as error:
         said = str(error).removeprefix("given is ")
-        assert said.startswith(("empty", "not UTF-8 text"))
+        assert said.startswith(("empty", "not text"))
     assert said.strip()
 
 
 @quick
-@given(st.text("ab \n", max_size=900), st.text("ab \n", max_size=900))
+@given(*[st.text("ab \n", max_size=90).map(lambda text: text * 20)] * 2)
 def test_a_quote_holds_the_match_and_stays_short(before, after):
     log = Log(f"{before}NEEDLE{after}")
     quote = log.quote(log.places("NEEDLE"))
     assert "NEEDLE" in quote
     assert quote in log.flat
-    assert len(quote) <= 300
+    assert len(quote) <= 1000
 
 
 def test_block_boundaries_change_nothing(monkeypatch):
@@ -110,6 +115,45 @@ def test_facts_survive_saving(tmp_path, encoding, line_end):
     path = tmp_path / "données 日志.log"
     path.write_bytes(NEW_COMPILE.replace("\n", line_end).encode(encoding))
     assert read_facts(Log(read_log(path))) == NEW_FACTS
+
+
+@pytest.mark.parametrize(
+    "encodings",
+    [("utf-8", "utf-16-le"), ("utf-8", "utf-16"), ("utf-16", "utf-8"), ("utf-16-le", "utf-16-le")],
+)
+@pytest.mark.parametrize("appended", ["Aborted\r\n", "Segmentation fault (core dumped)"])
+def test_a_failure_appended_in_another_encoding_is_read(encodings, appended):
+    data = b"".join(map(str.encode, ("All is well.\r\n" * 600, appended), encodings))
+    [failure] = failure_lines(Log(read_log_stream(io.BytesIO(data), "log")))
+    assert failure.endswith(appended.strip())
+
+
+@quick
+@given(st.text("ab \n", min_size=1), st.data())
+def test_a_piece_of_the_tight_text_is_found_in_the_flat_one(text, data):
+    log = Log(f"{text}a")
+    start = data.draw(st.integers(0, len(log.tight) - 1))
+    end = data.draw(st.integers(start + 1, len(log.tight)))
+    first, last = log.in_flat((start, end))
+    assert log.flat[first:last].strip() == log.flat[first:last]
+    assert (len(log.flat[:first].replace(" ", "")), len(log.flat[:last].replace(" ", ""))) == (start, end)
+
+
+def test_noise_and_warnings_are_no_failures():
+    log = Log(
+        """VX_ZONE_INFO: Globally Enabled VX_ZONE_ERROR
+        MEM: ERROR: Failed to get dmaBufFd for virtPtr 0x1
+        WARNING: Couldn't open perfSimTool file: x. Skipping Performance Simulation.
+        * Network compiler returned with error or didn't executed *
+        Subgraph Compiled Successfully"""
+    )
+    assert (failure_lines(log), len(harmless_lines(log))) == ([], 2)
+    assert ["host emulation" in warning.why for warning in warning_lines(log)] == [True]
+
+
+def test_each_form_of_refusal_of_9_0_is_read():
+    refused = read_facts(Log(OLD_REFUSALS)).refused
+    assert [(each.operator, each.count) for each in refused] == [("MatMul", 1), (None, 2), (None, 1)]
 
 
 def test_other_encodings_and_a_stray_nul_leave_the_counts():
@@ -162,10 +206,10 @@ def test_a_missing_memory_plan_is_harmless_only_in_the_float_pass(before, is_har
     [
         (b"", "is empty"),
         (b"\xef\xbb\xbf \r\n", "is empty"),
-        (gzip.compress(NEW_COMPILE.encode(), mtime=0), "not UTF-8 text"),
-        (NEW_COMPILE.encode("utf-16-le"), "not UTF-8 text"),
+        (gzip.compress(NEW_COMPILE.encode(), mtime=0), "not text"),
+        (bytes(99), "is empty"),
     ],
-    ids=["empty", "blank", "gzip", "utf-16 with no mark"],
+    ids=["empty", "blank", "gzip", "zeros"],
 )
 def test_what_is_no_log_is_refused(tmp_path, content, cause):
     (tmp_path / "x.log").write_bytes(content)

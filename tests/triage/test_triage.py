@@ -92,11 +92,11 @@ def test_part_of_another_id_names_nothing(text):
     assert cases_in(text) == []
 
 
-def test_a_bare_segfault_matches_nothing_and_gets_next_steps():
+def test_a_bare_segfault_makes_nothing_likely_and_gets_next_steps():
     result = triage("| TIDL Tools Version | 10_00_08_00 |\nSegmentation fault (core dumped)")
-    assert (result.matches, result.failures) == ([], ["Segmentation fault (core dumped)"])
+    assert {match.level for match in result.matches} == {"possible"}
+    assert "ort_optimisation_level_mismatch" in [match.case for match in result.matches]
     assert "scan MODEL --sdk 10_00_08_00" in result.next_steps[0]
-    assert any("ort_optimisation_level_mismatch" in step for step in result.next_steps)
 
 
 @pytest.mark.parametrize(
@@ -130,14 +130,19 @@ def test_the_index_follows_each_change_to_a_case(tmp_path, monkeypatch):
     monkeypatch.setattr("tidl_regress.catalog.load.PACKAGED_CASES", tmp_path)
     case = tmp_path / "gizmo" / "case.md"
     case.parent.mkdir()
-    assert load_index([tmp_path]).entries == []
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "case.md").write_text(PRIVATE_CASE.format("something else"))
+    assert [entry.id for entry in load_index([tmp_path]).entries] == ["other"]
     for fragment in ("gizmo jammed", "gizmo has seized"):
         case.write_text(PRIVATE_CASE.format(fragment))
         assert cases_in(fragment, load_index([tmp_path])) == ["gizmo"]
     case.write_text("broken")
     assert load_index([tmp_path]).broken == load_index([tmp_path]).broken != []
     shutil.rmtree(case.parent)
-    assert load_index([tmp_path]) == ([], [])
+    assert ([entry.id for entry in load_index([tmp_path]).entries], load_index([tmp_path]).broken) == (
+        ["other"],
+        [],
+    )
 
 
 def test_a_damaged_or_unwritable_cache_changes_nothing(log, monkeypatch):
@@ -159,22 +164,30 @@ def test_json_has_one_object_for_each_log_and_only_the_facts_given(command, log)
     assert json.loads(command("--json", log)[1]) == [first]
 
 
-def test_the_terminal_shows_line_case_and_way_out_as_text(command):
+def test_the_terminal_shows_line_case_and_check_as_text(command):
     status, out, _ = command(stdin=f"{OVERFLOW} [bold]é\x1b]0;title\x07 and some more words".encode())
     assert status == 0
     assert f"> {OVERFLOW} [bold]é\\x1b]0;title\\x07" in out
     assert "long_names_buffer_overflow" in out
-    assert "Shorten the tensor names" in out
+    assert "alternatives" in out
+    assert "Check: Suspect it if tensor names are long" in out
 
 
 def test_a_bad_file_does_not_hide_the_others(command, log):
     status, out, err = command(log.with_name("absent.log"), log.parent, log)
     assert status == 2
-    assert [line.rsplit(": ")[-1] for line in err.splitlines()] == [
-        "No such file or directory",
-        "Is a directory",
-    ]
+    absent, folder = err.splitlines()
+    assert absent.endswith("No such file or directory")
+    assert "holds no compiled artifacts" in folder
     assert "long_names_buffer_overflow" in out
+
+
+def test_a_release_and_a_soc_can_be_given_for_a_log(command, log):
+    status, out, _ = command(log, "--json", "--sdk", "11.2.19.0", "--soc", "TDA4VM")
+    [result] = json.loads(out)
+    assert (status, result["facts"]["release"], result["facts"]["soc"]) == (0, "11_02_19_00", "am68pa")
+    assert result["notes"] == ["11_02_19_00 is not in the table; it is read as 11_02_17_00."]
+    assert "It was reported on am68pa." in result["matches"][0]["reasons"]
 
 
 def test_private_cases_are_added_and_a_broken_one_is_named(command, tmp_path):
@@ -185,12 +198,12 @@ def test_private_cases_are_added_and_a_broken_one_is_named(command, tmp_path):
     assert (status, "Oil it." in out, "torn" in err) == (0, True, True)
 
 
-def test_it_never_imports_onnx_and_then_not_even_the_catalog(log, tmp_path, monkeypatch):
+def test_it_imports_neither_onnx_nor_the_catalog_once_it_has_an_index(log, monkeypatch):
     def imported():
         arguments = [sys.executable, "-X", "importtime", "-m", "tidl_regress", "triage", log]
         report = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
         return {"numpy", "onnx", "tidl_regress.catalog"}.intersection(report.split())
 
-    monkeypatch.setenv(HOME_VARIABLE, str(tmp_path))
-    assert imported() == {"tidl_regress.catalog"}
+    monkeypatch.setattr("tidl_regress.triage.index.SETTLED_NS", 0)
+    load_index()
     assert imported() == set()

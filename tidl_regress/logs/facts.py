@@ -19,8 +19,12 @@ class Phase(StrEnum):
     INFERENCE = "inference"
     BOARD = "inference on a board"
 
+    @property
+    def is_compile(self) -> bool:
+        return self.startswith("compile")
 
-_STARTS = {
+
+STARTS = {
     Phase.PARSING: (
         "[Model Compilation Started]",
         "tidl_tensor_bits =",
@@ -44,8 +48,10 @@ _STARTS = {
 }
 
 _RELEASE = r"(\d\d(?:_\d\d){3})(?!\d)"
-_VERSION_TABLE = re.compile(rf"TIDL Tools Version[ |]+{_RELEASE}")
-_TOOLS_FOLDER = re.compile(rf"edgeai-tidl-tools[-_]{_RELEASE}")
+RELEASE_PLACES = {
+    "the version table": rf"TIDL Tools Version[ |]+{_RELEASE}",
+    "a folder's name": rf"edgeai-tidl-tools[-_]{_RELEASE}",
+}
 
 _N = r"\d{1,9}"
 _COUNTS = (
@@ -56,16 +62,20 @@ _COUNTS = (
     rf"TIDL import of (?P<subgraphs>{_N}) Relay IR subgraphs",
 )
 
-_REFUSALS = (
+REFUSALS = (
     r"(?P<reason>Layer type not supported by TIDL) --- layer type - (?P<operator>\w+), "
     r"Node name - ?(?P<node>(?!--)\S+)",
     r"UNSUPPORTED: Allowlisting : Layer name - (?P<node>\S+) : (?P<reason>.{1,300}?) -- \[",
     r"(?P<reason>Unsupported \((?:import|TIDL check)\) TIDL layer type)(?: for ONNX op type)? "
     r"--- (?P<operator>\w+)",
     r"op type (?:- )?(?P<operator>\w+), (?P<reason>.{1,80}?not supported by TIDL)",
+    r"ONNX operator (?P<operator>\w+) (?P<reason>is not suported now)",
+    r"LAYER CHECK -- (?P<reason>TIDL_\w+ '[^']*': .{1,80}?not supported)",
+    # One check serves several operators, and then names them all.
+    r"ALLOWLISTING : [A-Z/]+ layer : (?P<reason>.{1,300}?) -- file info",
 )
-_REFUSAL_TABLE = re.compile(r"\| Node \| Node Name \| Reason \| -+")
-_REFUSAL_ROW = re.compile(r" \| (?P<operator>\w+) \| (?P<node>[^|]+?) \| (?P<reason>[^|]+?) \|")
+REFUSAL_TABLE = re.compile(r"\| Node \| Node Name \| Reason \| -+")
+REFUSAL_ROW = re.compile(r" \| (?P<operator>\w+) \| (?P<node>[^|]+?) \| (?P<reason>[^|]+?) \|")
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,8 @@ class Facts:
     total: int | None = None
     refused: tuple[Refusal, ...] = ()
     """Those of every run in the log."""
+    soc: str | None = None
+    """If the log names just one. `triage` fills it in, as it knows their names."""
 
 
 def read_facts(log: Log) -> Facts:
@@ -108,7 +120,7 @@ def read_facts(log: Log) -> Facts:
 def step_at(log: Log, place: int) -> Phase | None:
     """The step that had last begun at a place in the log."""
     latest, found = -1, None
-    for step, fragments in _STARTS.items():
+    for step, fragments in STARTS.items():
         for fragment in fragments:
             if (start := log.flat.rfind(fragment, latest + 1, place)) > latest:
                 latest, found = start, step
@@ -116,8 +128,8 @@ def step_at(log: Log, place: int) -> Phase | None:
 
 
 def _release(flat: str) -> tuple[str | None, str | None]:
-    for source, pattern in {"the version table": _VERSION_TABLE, "a folder's name": _TOOLS_FOLDER}.items():
-        if releases := pattern.findall(flat):
+    for source, pattern in RELEASE_PLACES.items():
+        if releases := re.findall(pattern, flat):
             return releases[-1], source
     return None, None
 
@@ -130,25 +142,28 @@ def _counts(flat: str) -> dict[str, int]:
 
 def _refusals(flat: str) -> tuple[Refusal, ...]:
     named: dict[str, Refusal] = {}
-    nameless: Counter[tuple[str, str]] = Counter()
-    for match in _refusal_matches(flat):
+    nameless: Counter[tuple[str | None, str]] = Counter()
+    for match in refusal_matches(flat):
         said = match.groupdict()
         if "node" not in said:
-            nameless[said["operator"], said["reason"]] += 1
-        elif said["node"] not in named:
+            nameless[said.get("operator"), said["reason"]] += 1
+        elif not named.get(said["node"], Refusal()).operator:
             named[said["node"]] = Refusal(said.get("operator"), said["node"], said["reason"])
     # 8.x lists the operators first, and then some of the same nodes by name.
-    listed = {refusal.operator for refusal in named.values()}
+    listed = {refusal.operator for refusal in named.values()} - {None}
+    # It also gives the reasons of those that failed a check, without saying of which.
+    listed |= {None for _, reason in nameless if "(TIDL check)" in reason}
     others = [
         Refusal(op, None, reason, count) for (op, reason), count in nameless.items() if op not in listed
     ]
     return (*named.values(), *others)
 
 
-def _refusal_matches(flat: str) -> Iterator[re.Match[str]]:
-    for table in _REFUSAL_TABLE.finditer(flat):
+def refusal_matches(flat: str) -> Iterator[re.Match[str]]:
+    """Each has the group `reason`, and may have `operator` and `node`."""
+    for table in REFUSAL_TABLE.finditer(flat):
         row: re.Match[str] | None = table
-        while row and (row := _REFUSAL_ROW.match(flat, row.end())):
+        while row and (row := REFUSAL_ROW.match(flat, row.end())):
             yield row
-    for pattern in _REFUSALS:
+    for pattern in REFUSALS:
         yield from re.finditer(pattern, flat)

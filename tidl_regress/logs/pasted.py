@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,26 +14,42 @@ from tidl_regress.logs.signature import Span, flatten, without_colour
 MAX_LOG_BYTES = 256 << 20
 
 _SAMPLE = 8192
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a]")
+_CONTROL = re.compile(r"[\x01-\x06\x10-\x1a]")
 # A huge log is tidied in blocks, so that it is never a list of words. They end at a line if one is near.
 _BLOCK = re.compile(r".{1,262144}[^\n]{0,4096}\S*", re.S)
-_LONGEST_QUOTE = 300
+_LONGEST_QUOTE = 1000
 _CONTEXT = 80
 
-_TIMESTAMPS = re.compile(
-    r"""\n(?:(?:
-        \[? (?:\d{4}[-/]\d\d[-/]\d\d[T\ ] | [A-Z][a-z]{2}\ \d\d?\ )?    # a date
-            \d\d:\d\d:\d\d (?:[.,]\d+)? (?:Z|[+-]\d\d:?\d\d)? \]?       # and a time of day
-        | \[\ ?\d+\.\d+\]                                               # the kernel's
-        | \d+\.\d+\ ?s:                                                 # OpenVX's
-    )\ ?)+""",
-    re.X,
-)
-_PROGRESS_BAR = re.compile(
-    r"""\[[=>#\ ]{1,200}\]\ ?\d{1,3}\ ?%                                    # TIDL's
-    | (?:^[^|]{1,40}:\ )?\d{1,3}%\|[^|]{0,200}\|[^[]{0,40}\[[^]]{0,80}\]    # tqdm's, with its label""",
-    re.X,
-)
+# What UTF-16 never looks like: a run of ASCII with no NUL in it.
+EIGHT_BIT = re.compile(rb"[ -~]{16}|[ -~]{2}\r?\n$")
+
+# The site's log box is given these, so they keep to the syntax that JavaScript shares.
+RESPELT = {
+    **dict.fromkeys(("\u2018", "\u2019", "&lsquo;", "&rsquo;", "&apos;", "&#39;", "&#039;", "&#x27;"), "'"),
+    **dict.fromkeys(("\u201c", "\u201d", "&ldquo;", "&rdquo;", "&quot;", "&#34;"), '"'),
+    **dict.fromkeys(("\u2013", "&ndash;"), "-"),
+    **dict.fromkeys(("\u2014", "&mdash;"), "--"),
+    **dict.fromkeys(("\u2026", "&hellip;"), "..."),
+    **dict.fromkeys(("<br>", "<br/>", "<br />"), "\n"),
+    **dict.fromkeys(("&nbsp;", "&#160;"), " "),
+    **dict.fromkeys(("\u200b", "\u00ad", "\ufeff"), ""),
+    "&#8216;": "'",
+    "&#8217;": "'",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&amp;": "&",
+}
+"""What forums and word processors make of a log's characters."""
+SPELT_OUT_COLOUR = re.compile(r"(?:\^\[|␛|\ufffd|\\x1b|\\033|\\u001b)?\[[0-9]{1,2}(?:;[0-9]{1,3})*m")
+_DATE = r"[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ]|[A-Z][a-z]{2} [0-9]{1,2} "
+_TIME = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?"
+_UPTIME = r"\[ ?[0-9]+\.[0-9]+\]|[0-9]+\.[0-9]+ ?s:"  # the kernel's, and OpenVX's
+MARGIN = re.compile(rf"\n(?:(?:>|\[?(?:{_DATE})?{_TIME}\]?|{_UPTIME}) ?)+")
+"""Quotation marks and timestamps at the start of a line."""
+_TIDL_BAR = r"\[[=># ]{1,200}\] ?[0-9]{1,3} ?%"
+_TQDM_BAR = r"(?:^[^|]{1,40}: )?[0-9]{1,3}%\|[^|]{0,200}\|[^\[]{0,40}\[[^\]]{0,80}\]"
+PROGRESS_BAR = re.compile(f"{_TIDL_BAR}|{_TQDM_BAR}")
+_COLOUR_END = re.compile(r"\[[0-9;]+m")
 
 
 def read_log(path: Path) -> str:
@@ -47,15 +64,16 @@ def read_log(path: Path) -> str:
 def read_log_stream(stream: BinaryIO, name: str) -> str:
     data = stream.read(MAX_LOG_BYTES + 1)
     _check_size(len(data), name)
-    # Windows PowerShell's > writes UTF-16. Signatures are ASCII, so they survive any other encoding.
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    # Windows PowerShell's > writes UTF-16, and its >> appends that to any file. Signatures are ASCII,
+    # which without its NULs is the same in every encoding, and in a mixture of them.
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not EIGHT_BIT.search(data)
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").replace("\0", "")
     if not text or text.isspace():
         raise UserError(f"{name} is empty.")
-    # A serial console leaves a stray NUL here and there, so a few do not make a file binary.
+    # A serial console leaves a stray control character here and there, so a few do not make a file binary.
     sample = text[:_SAMPLE]
     if len(_CONTROL.findall(sample)) > len(sample) / 25:
-        raise UserError(f"{name} is not UTF-8 text. Unpack an archive first; for a model, use `scan`.")
+        raise UserError(f"{name} is not text. Unpack an archive first; for a model, use `scan`.")
     return text
 
 
@@ -65,18 +83,36 @@ def _check_size(size: int, name: str) -> None:
 
 
 class Log:
-    """The text without colour, timestamps and progress bars."""
+    """The text without colour, margins and progress bars."""
 
     def __init__(self, text: str) -> None:
         self._lines = "\n".join(filter(None, (_tidy(block[0]) for block in _BLOCK.finditer(text))))
         self.flat = self._lines.replace("\n", " ")
         """As signatures want it. Only the line breaks differ, so a place in one is a place in the other."""
 
+    @cached_property
+    def tight(self) -> str:
+        """Without spaces, so that a word is whole again where a terminal or a mailer has wrapped it."""
+        return self.flat.replace(" ", "")
+
+    def in_flat(self, span: Span) -> Span:
+        """Where a piece of `tight` lies in `flat`."""
+        start = self._skip(0, span[0] + 1) - 1
+        return start, self._skip(start, span[1] - span[0])
+
+    def _skip(self, place: int, letters: int) -> int:
+        while letters:
+            place, letters = place + letters, self.flat.count(" ", place, place + letters)
+        return place
+
     def places(self, fragment: str) -> Iterator[Span]:
         start = self.flat.find(fragment)
         while start >= 0:
             yield start, start + len(fragment)
             start = self.flat.find(fragment, start + len(fragment))
+
+    def has_break(self, start: int, end: int) -> bool:
+        return self._lines.find("\n", start, end) >= 0
 
     def quote(self, spans: Iterable[Span]) -> str:
         """The lines that hold the spans, each once."""
@@ -101,12 +137,27 @@ class Log:
         return start, end
 
 
+def tightened(text: str) -> str:
+    """A fragment as `Log.tight` has it."""
+    return "".join(_respelt(text).split())
+
+
+def _respelt(text: str) -> str:
+    text = without_colour(text)
+    if _COLOUR_END.search(text):
+        text = SPELT_OUT_COLOUR.sub("", text)
+    for odd, plain in RESPELT.items():
+        if odd[0] in text:  # one character is found many times as fast
+            text = text.replace(odd, plain)
+    return text
+
+
 def _tidy(block: str) -> str:
     """Where it can, it works on the whole block: a call for each line would double the time."""
-    spaced = map(" ".join, map(str.split, without_colour(block).splitlines()))
-    lines = _TIMESTAMPS.sub("\n", "\n" + "\n".join(spaced)).split("\n")
+    spaced = map(" ".join, map(str.split, _respelt(block).splitlines()))
+    lines = MARGIN.sub("\n", "\n" + "\n".join(spaced)).split("\n")
     return "\n".join(filter(None, map(_without_progress, lines) if "%" in block else lines))
 
 
 def _without_progress(line: str) -> str:
-    return flatten(_PROGRESS_BAR.sub(" ", line)) if "%" in line else line
+    return flatten(PROGRESS_BAR.sub(" ", line)) if "%" in line else line

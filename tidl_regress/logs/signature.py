@@ -11,11 +11,12 @@ MAX_GAP = 400
 
 Span = tuple[int, int]
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# tput ends a colour by choosing the character set again, or with a shift-in.
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b[()][0-9A-B]|\x0f")
 
 
 def without_colour(text: str) -> str:
-    return _COLOUR.sub("", text)
+    return COLOUR.sub("", text)
 
 
 def flatten(text: str) -> str:

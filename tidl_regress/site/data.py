@@ -10,9 +10,8 @@ from tidl_regress.catalog.export import ExportedCase, export
 from tidl_regress.catalog.observations import Observation
 from tidl_regress.catalog.status import Grade
 from tidl_regress.catalog.toy import is_current
-from tidl_regress.logs.signature import MAX_GAP, flatten
 from tidl_regress.site.entries import Entry, by_look
-from tidl_regress.site.markup import prose
+from tidl_regress.site.log_box import log_box_data
 from tidl_regress.stored import FORMAT, Document, Record
 
 
@@ -50,21 +49,10 @@ def data_files(entries: Sequence[Entry]) -> dict[str, str]:
         ],
         statuses=[status for entry in entries for status in _statuses(entry)],
     )
-    signed = [
-        {
-            "id": case.id,
-            "title": case.title,
-            "signatures": [list(map(flatten, signature.fragments)) for signature in case.header.signatures],
-            "aliases": case.header.aliases,
-            "adviceHtml": prose(case.sections["What to do"]),
-        }
-        for case in cases
-        if case.header.signatures or case.header.aliases
-    ]
     return {
         "cases.json": base.model_dump_json(),
         "cases.schema.json": json.dumps(KnowledgeBase.model_json_schema(mode="serialization"), indent=1),
-        "assets/signatures.json": json.dumps({"maxGap": MAX_GAP, "cases": signed}),
+        "assets/signatures.json": json.dumps(log_box_data(cases)),
     }
 
 

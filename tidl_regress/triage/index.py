@@ -10,29 +10,68 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tidl_regress.files import cache_home, write_whole
 
 SETTLED_NS = 2 * 10**9
 """Some file systems keep times no finer than this, so a second edit within it may leave the same stamp."""
 
+By = Literal["signature", "refusal", "generic line", "last line", "tracker id"]
+When = Literal["compile", "inference", "any"]
+Role = Literal["cause", "consequence", "warning", "fallback"]
+
 
 class IndexedCase(NamedTuple):
     id: str
     title: str
     kind: str
-    symptom: str
     flows: list[str]
     aliases: list[str]
-    signatures: list[list[str]]
     way_out: str
+    operators: list[str]
+    """Those that it needs, less the ones that nearly every model has."""
+    reported_on: list[str]
+    """Releases and SoCs."""
+    fixed_in: list[str]
+    confined_to: list[str]
+    """SoCs; empty if any can have it."""
+
+
+class Clue(NamedTuple):
+    """Text in a log that points to a case. It is spelt as in `Log.tight`."""
+
+    case: str
+    by: By
+    role: Role
+    fragments: list[str]
+    gap: int = 0
+    generic: int | None = None
+    """If other faults print it too, how telling it is: 0 is the most."""
+    check: str = ""
+    """What tells this cause of a generic line from the others."""
+    stage: When = "any"
+    """The stage in which a generic line can have this cause."""
+    needs_operator: bool = False
+    """It counts only if the log names one of the case's operators."""
+    refused: list[str] = []
+    """For a refusal: the operators that it must be of."""
+    wording: str = ""
+    """For a refusal: a regular expression for its reason, which holds the first fragment."""
+    within: int | None = None
+    """For a last line: how many letters may follow it."""
+    unless: list[str] = []
 
 
 class Index(NamedTuple):
     entries: list[IndexedCase]
     broken: list[str]
     """Why each case that does not load was left out."""
+    clues: list[Clue]
+    """In the order in which they are listed when nothing else decides."""
+    releases: list[str]
+    socs: dict[str, str]
+    """By each of their names."""
 
 
 def load_index(private: Iterable[Path] = ()) -> Index:
@@ -43,34 +82,22 @@ def load_index(private: Iterable[Path] = ()) -> Index:
     with suppress(OSError, ValueError, KeyError, TypeError):
         kept = json.loads(path.read_bytes())
         if kept["key"] == key and kept["stamps"] == _stamps(kept["stamps"]):
-            return Index([IndexedCase(*entry) for entry in kept["entries"]], kept["broken"])
+            return _restored(*kept["index"])
+    from tidl_regress.catalog import load_catalog
+    from tidl_regress.triage.clues import index_of
+
     # Stamped before they are read, so that an edit in between makes the cache stale and not wrong.
     now, stamps = time.time_ns(), _stamps(_sources(folders))
-    index = _from_catalog(folders)
+    catalog = load_catalog(folders)
+    index = index_of(list(catalog.cases.values()), map(str, catalog.broken.values()))
     if all(now - changed > SETTLED_NS for *_, changed in stamps.values()):
         with suppress(OSError):
-            write_whole(path, json.dumps({"key": key, "stamps": stamps, **index._asdict()}))
+            write_whole(path, json.dumps({"key": key, "stamps": stamps, "index": index}))
     return index
 
 
-def _from_catalog(folders: list[Path]) -> Index:
-    from tidl_regress.catalog import load_catalog
-
-    catalog = load_catalog(folders)
-    entries = [
-        IndexedCase(
-            case.id,
-            case.title,
-            case.header.kind,
-            case.header.symptom.value,
-            [flow.value for flow in case.header.flows],
-            case.header.aliases,
-            [signature.fragments for signature in case.header.signatures],
-            case.sections["What to do"],
-        )
-        for case in catalog.cases.values()
-    ]
-    return Index(entries, [str(error) for error in catalog.broken.values()])
+def _restored(entries: Any, broken: Any, clues: Any, releases: Any, socs: Any) -> Index:
+    return Index([*map(IndexedCase._make, entries)], broken, [*map(Clue._make, clues)], releases, socs)
 
 
 def _sources(folders: list[Path]) -> list[str]:
@@ -78,15 +105,12 @@ def _sources(folders: list[Path]) -> list[str]:
     from tidl_regress.catalog import PACKAGED_CASES
 
     package = Path(__file__).parent.parent
-    paths = [Path(__file__), package / "targets" / "releases.toml", *package.glob("catalog/*.py")]
+    own = ("catalog/*.py", "logs/*.py", "offload/rules/*.py", "targets/*.*", "triage/*.*")
+    paths = [path for pattern in own for path in package.glob(pattern)]
     for root in (PACKAGED_CASES, *folders):
-        paths += [
-            root,
-            root / "sources.toml",
-            *root.glob("case.md"),
-            *root.glob("*/"),
-            *root.glob("*/case.md"),
-        ]
+        paths += [root, root / "sources.toml"]
+        for pattern in ("case.md", "model.py", "*/", "*/case.md", "*/model.py"):
+            paths += root.glob(pattern)
     return [str(path) for path in paths]
 
 

@@ -1,5 +1,6 @@
 // The home page: its search field, and the box that matches a pasted log. The log never leaves the page.
 
+import { decoded } from "./log.js";
 import { matchLog } from "./signatures.js";
 
 const box = document.getElementById("log");
@@ -12,41 +13,52 @@ function element(name, properties, ...children) {
   return made;
 }
 
-function card({ id, title, match, adviceHtml }) {
+const ROLES = { consequence: "It followed from the above.", warning: "It spoils the result.", fallback: "It runs on Arm." };
+
+function card({ id, title, level, role, by, alternatives, line, check, way_out: wayOut }) {
+  const labels = [
+    level === "likely" ? "Likely." : "Possible.",
+    by === "last line" && "The log stops here.",
+    alternatives && `One of ${alternatives + 1} alternatives.`,
+    ROLES[role],
+  ];
   return element(
     "div",
-    { className: "match" },
+    { className: `match ${level}` },
     element("a", { className: "match-title", href: `cases/${id}/` }, title),
-    element("pre", {}, element("code", {}, match[0])),
-    // The build made this from Markdown, with raw HTML turned off.
-    element("div", { innerHTML: adviceHtml }),
+    element("p", {}, labels.filter(Boolean).join(" ")),
+    element("pre", {}, element("code", {}, line)),
+    // The build made these from Markdown, with raw HTML turned off.
+    element("div", { innerHTML: alternatives && check ? check : check + wayOut }),
   );
 }
 
-async function showMatches() {
-  const say = (text, ...cards) => results.replaceChildren(element("p", {}, text), ...cards);
+const say = (text, ...cards) => results.replaceChildren(element("p", {}, text), ...cards);
+
+async function loaded() {
   try {
-    signatures ??= await (await fetch(new URL("signatures.json", import.meta.url))).json();
+    return (signatures ??= await (await fetch(new URL("signatures.json", import.meta.url))).json());
   } catch {
-    return say("The signatures could not be loaded, so the log was not read.");
+    say("The signatures could not be loaded, so the log was not read.");
   }
+}
+
+async function showMatches() {
+  if (!(await loaded())) return;
   const found = matchLog(box.value, signatures);
-  const count = found.length === 1 ? "1 case matches" : `${found.length} cases match`;
+  const count = found.length === 1 ? "1 case matches" : `${found.length} cases match, the best lead first`;
   if (!box.value.trim()) results.replaceChildren();
   else if (found.length) say(`${count}. A match is a lead, and not a diagnosis.`, ...found.map(card));
   else say("No known signature is in this log. Wrong outputs often leave none: search for the operator.");
 }
 
-function dropped(event) {
+async function dropped(event) {
   const [file] = event.dataTransfer.files;
   if (!file) return;
   event.preventDefault();
-  const reader = new FileReader(); // unlike file.text(), it reads the UTF-16 that PowerShell writes
-  reader.onload = () => {
-    box.value = reader.result;
-    showMatches();
-  };
-  reader.readAsText(file);
+  if (!(await loaded())) return;
+  box.value = decoded(new Uint8Array(await file.arrayBuffer()), signatures);
+  showMatches();
 }
 
 function search(words) {

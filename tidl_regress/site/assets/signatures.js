@@ -1,36 +1,82 @@
-// Matches a log as `tidl-regress triage` does: see logs/pasted.py and triage/matching.py. A test compares the two.
+// Matches a log as `tidl-regress triage` does: this follows triage/matching.py. A test compares the two.
 
-const COLOUR = /\x1b\[[0-9;?]*[A-Za-z]/g;
-// What Python takes for a line break and for white space.
-const BREAK = /[\n-\r\x1c-\x1e\x85\u2028\u2029]/;
-const SPACE = /[\p{White_Space}\x1c-\x1f]+/u;
+import { Log } from "./log.js";
 
-const DATE = /\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} \d\d? /.source;
-const TIME = /\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?/.source;
-const UPTIME = /\[ ?\d+\.\d+\]|\d+\.\d+ ?s:/.source;
-const TIMESTAMPS = new RegExp(`^(?:(?:\\[?(?:${DATE})?${TIME}\\]?|${UPTIME}) ?)+`);
-const PROGRESS_BAR = /\[[=># ]{1,200}\] ?\d{1,3} ?%|(?:^[^|]{1,40}: )?\d{1,3}%\|[^|]{0,200}\|[^[]{0,40}\[[^\]]{0,80}\]/g;
+const ROLES = ["cause", "consequence", "warning", "fallback"];
 
-const squeezed = (text) => text.split(SPACE).filter(Boolean).join(" ");
-const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const sortedBy = (items, key) =>
+  items
+    .map((item) => [key(item), item])
+    .sort(([one], [other]) => one.map((part, place) => part - other[place]).find(Boolean) ?? 0)
+    .map(([, item]) => item);
+const distance = (one, other) =>
+  Math.min(...one.spans.flatMap(([a, b]) => other.spans.map(([c, d]) => Math.max(a - d, c - b))));
+const rank = (lead) => lead.generic ?? -1;
+const isTelling = (lead) => lead.generic === null;
+const isNamed = (lead) => lead.by === "tracker id";
 
-function withoutClutter(line) {
-  const bare = squeezed(line).replace(TIMESTAMPS, "");
-  return bare.includes("%") ? squeezed(bare.replace(PROGRESS_BAR, " ")) : bare;
+function leadsIn(log, { cases, clues }) {
+  const { release, soc, flows, operators } = log.context();
+  return clues.flatMap((clue) => {
+    const [entry, spans] = [cases[clue.case], log.find(clue)];
+    const hasOperator = entry.operators.some((name) => operators.has(name));
+    if (!spans.length || (clue.by !== "refusal" && clue.needs_operator && !hasOperator)) return [];
+    const stage = clue.stage !== "any" && log.stageAt(spans[0][0]);
+    const support = [release, soc].filter((name) => entry.reported_on.includes(name)).length + hasOperator;
+    const doubts = [
+      entry.fixed_in.includes(release),
+      soc && entry.confined_to.length && !entry.confined_to.includes(soc),
+      flows.length && !entry.flows.some((flow) => flow === "onnxrt" || flows.includes(flow)),
+      stage && stage !== clue.stage,
+    ].filter(Boolean).length;
+    return [{ ...clue, entry, spans, start: spans[0][0], doubts, weight: support + spans.length - 2 * doubts }];
+  });
 }
 
-/** The cases whose signature or tracker id is in the log, in the log's order, each with the text that matched. */
-export function matchLog(log, { maxGap, cases }) {
-  const flat = log.replace(COLOUR, "").split(BREAK).map(withoutClutter).filter(Boolean).join(" ");
-  const signed = (fragments) =>
-    fragments.every((fragment) => flat.includes(fragment)) &&
-    new RegExp(fragments.map(literal).join(`.{0,${maxGap}}?`), "u").exec(flat);
-  const named = (alias) => new RegExp(`(?<![a-z0-9])${literal(alias)}(?![a-z0-9])`, "i").exec(flat);
-  return cases
-    .map((known) => ({
-      ...known,
-      match: known.signatures.map(signed).find(Boolean) ?? known.aliases.map(named).find(Boolean),
-    }))
-    .filter(({ match }) => match)
-    .sort((one, other) => one.match.index - other.match.index);
+/** The cases that a log points to, the best lead first, each with its level and the lines that matched. */
+export function matchLog(text, known) {
+  const log = new Log(text, known);
+  const explains = (cause, lead) =>
+    cause.role === "cause" && lead.role === "cause" && !isNamed(cause) && distance(cause, lead) <= known.near;
+
+  const leads = leadsIn(log, known);
+  const best = new Map();
+  for (const lead of sortedBy(leads, (lead) => [rank(lead), -lead.spans.length])) {
+    const follows = [...best.values()].some((each) => rank(each) < rank(lead) && explains(each, lead));
+    if (!best.has(lead.case) && (isTelling(lead) || !(follows || lead.doubts))) best.set(lead.case, lead);
+  }
+  const kept = leads.filter((lead) => best.get(lead.case) === lead);
+
+  const causes = kept.filter((lead) => isTelling(lead) && !isNamed(lead) && !lead.doubts);
+  const graded = kept.map((lead) => {
+    const others = (isNamed(lead) ? kept.filter(isNamed) : causes).filter((other) => other !== lead);
+    const isLikely = isNamed(lead)
+      ? !lead.doubts && others.every((other) => other.start < lead.start)
+      : causes.includes(lead) && others.every((other) => distance(other, lead) >= 0);
+    const follows =
+      causes.includes(lead) &&
+      others.some((other) => other.start < lead.start && distance(other, lead) >= 0 && explains(other, lead));
+    return { ...lead, isLikely, role: follows ? "consequence" : lead.role };
+  });
+
+  const areAlternatives = (one, other) =>
+    !one.isLikely && !other.isLikely && ((one.generic && one.generic === other.generic) || distance(one, other) < 0);
+  const groups = [];
+  for (const lead of sortedBy(graded, (lead) => [-lead.weight])) {
+    const group = groups.find(([first]) => areAlternatives(first, lead));
+    if (group) group.push(lead);
+    else groups.push([lead]);
+  }
+  const place = ([first]) => [ROLES.indexOf(first.role), !first.isLikely, isNamed(first) !== first.isLikely, first.start];
+  return sortedBy(groups, place).flatMap((group) =>
+    group.map(({ entry, isLikely, role, by, check, spans }) => ({
+      ...entry,
+      level: isLikely ? "likely" : "possible",
+      role,
+      by,
+      check,
+      alternatives: group.length - 1,
+      line: log.quote(spans),
+    })),
+  );
 }
