@@ -39,6 +39,10 @@ def rewritten(rewrite, shape, node, opset=11, **constants):
     return viewed.graph
 
 
+def assert_evenly_padded(graph):
+    assert all(window(node).pads[:2] == window(node).pads[2:] for node in graph)
+
+
 @few
 @given(st.integers(2, 4), pair(1, 3), st.integers(1, 3), st.sampled_from(["Conv", "ConvTranspose"]))
 def test_ungroup(groups, per_group, rank, op):
@@ -75,7 +79,9 @@ def test_drop_idle_taps(plane, side, dilation, stride):
 )
 def test_widen_even_kernel(plane, stride, pads):
     node = f"y = Conv<strides={[stride] * 2}, {pads}>(x, w)"
-    rewritten(convolutions.widen_even_kernel, [1, 2, *plane], node, w=weights(2, 2, 6, 6))
+    assert_evenly_padded(
+        rewritten(convolutions.widen_even_kernel, [1, 2, *plane], node, w=weights(2, 2, 6, 6))
+    )
 
 
 @few
@@ -84,7 +90,7 @@ def test_widen_even_kernel(plane, stride, pads):
 )
 def test_stride_by_pool(plane, strides, pads):
     node = f'y = Conv<strides={strides}, auto_pad="{pads}">(x, w)'
-    rewritten(convolutions.stride_by_pool, [1, 2, *plane], node, w=weights(2, 2, 3, 3))
+    assert_evenly_padded(rewritten(convolutions.stride_by_pool, [1, 2, *plane], node, w=weights(2, 2, 3, 3)))
 
 
 @few
@@ -107,7 +113,8 @@ def test_chain_max_pools(plane, side, stride, pads, ceil):
         f"kernel_shape={[side] * 2}, strides={[stride] * 2}, pads={pads + pads[::-1]}, ceil_mode={ceil}"
     )
     graph = rewritten(pooling.chain_max_pools, [1, 2, *plane], f"y = MaxPool<{geometry}>(x)")
-    assert max(max(window(pool).kernel) for pool in graph) <= 3
+    assert max(max(window(pool).kernel) for pool in graph if pool.op_type == "MaxPool") <= 3
+    assert_evenly_padded(graph)
 
 
 @few
@@ -169,6 +176,28 @@ def test_step_by_pool(starts, ends, steps):
 def test_plain_pad_with_attributes(batch, pads, value):
     node = f"y = Pad<pads={[0, 0, *pads, 0, 0, 1, 0]}, value={value}>(x)"
     rewritten(movement.plain_pad, [batch, 2, 3, 3], node, opset=9)
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "shape", "node", "ops"),
+    [
+        (pooling.mean_as_pool, [1, 2, 7, 7], "ReduceMean<axes=[2,3]>(x)", "GlobalAveragePool"),
+        (pooling.mean_as_pool, [1, 2, 30, 30], "ReduceMean<axes=[2,3]>(x)", "MatMul GlobalAveragePool"),
+        (pooling.average_rows_first, [1, 2, 900, 2], "GlobalAveragePool(x)", "MatMul Reshape MatMul"),
+        (arithmetic.fold_gemm_factors, [4, 4], "Gemm<alpha=2.0>(x, x, c)", "Mul Gemm Add"),
+        (arithmetic.spell_out_activation, [1, 4], "Tanh(x)", "Mul Sigmoid Mul Sigmoid Mul Add"),
+    ],
+)
+def test_the_forms_that_are_right_on_a_source_build(rewrite, shape, node, ops):
+    graph = rewritten(rewrite, shape, f"y = {node}", c=floats(3))
+    assert [each.op_type for each in graph] == ops.split()
+
+
+def test_a_pad_stays_in_a_pool_whose_last_window_overhangs():
+    geometry = "kernel_shape=[3,3], strides=[2,2], pads=[0,0,1,1], ceil_mode=1, count_include_pad=1"
+    model = parse(f"g (float[1,1,7,7] x) => (y) {{ y = AveragePool<{geometry}>(x) }}", opset=19)
+    with pytest.raises(CannotRewrite):
+        pooling.pad_before_pool(view(model).graph[0], CONFIG)
 
 
 def test_folding_follows_the_opset_of_the_model():

@@ -22,9 +22,20 @@ from tidl_regress.rewrites.replacement import Operand, Replacement
 
 @rewrite(exact=True)
 def fold_gemm_factors(node: Node, config: Config) -> None:
-    """Multiply `alpha` into B, and `beta` into C."""
-    new = Replacement(node)
-    new.finish(new.again(new.x, _scaled(new, 1, "alpha"), _scaled(new, 2, "beta"), alpha=None, beta=None))
+    """Multiply `alpha` into B and `beta` into C, and add C afterwards.
+
+    In fixed point TIDL clips a Gemm's own bias to about the size of its weights.
+    """
+    new, bias = Replacement(node), constant(node, 2)
+    b, c = _scaled(new, 1, "alpha"), _scaled(new, 2, "beta")
+    if bias is None or not bias.any():
+        new.finish(new.again(new.x, b, c, alpha=None, beta=None))
+    else:
+        shape = output_shape(node)
+        product = new.again(new.x, b, new.floats(np.zeros(shape[1])), alpha=None, beta=None)
+        new.finish(
+            new.op("Add", product, new.floats(np.broadcast_to(bias * attribute(node, "beta", 1), shape)))
+        )
 
 
 @rewrite(exact=True)
@@ -45,6 +56,7 @@ def matmul_as_gemm(node: Node, config: Config) -> None:
     new, shape = Replacement(node), input_shape(node)
     weights = new.data(1)
     require(weights.ndim == 2, "its second input is not a matrix")
+    require(len(weights) > 1, "its rows have one element, which TIDL's Gemm gets wrong")
     rows = new.x if len(shape) == 2 else new.reshape(new.x, (math.prod(shape[:-1]), shape[-1]))
     product = new.op("Gemm", rows, weights.T.copy(), new.floats(np.zeros(weights.shape[1])), transB=1)
     new.finish(product if len(shape) == 2 else new.reshape(product, output_shape(node)))
@@ -98,7 +110,7 @@ def merge_batch_axes(node: Node, config: Config) -> None:
 
 @rewrite(exact=True)
 def spell_out_activation(node: Node, config: Config) -> None:
-    """Write the activation with Mul and Add around a Clip, a Sigmoid or two Relus."""
+    """Write the activation with Mul and Add around a Clip, two Sigmoids or two Relus."""
     new = Replacement(node)
 
     def affine(value: Operand, factor: float, offset: float) -> Operand:
@@ -108,8 +120,9 @@ def spell_out_activation(node: Node, config: Config) -> None:
         line = affine(new.x, attribute(node, "alpha", 0.2), attribute(node, "beta", 0.5))
         new.finish(new.op("Clip", line, min=new.floats(0), max=new.floats(1)))
     elif node.op_type == "Tanh":
-        doubled = new.op("Mul", new.op("Sigmoid", new.op("Mul", new.x, new.floats(2))), new.floats(2))
-        new.finish(new.op("Add", doubled, new.floats(-1)))
+        # Not 2 * sigmoid(2x) - 1: TIDL's importer folds a last scale and offset into the next Conv, wrongly.
+        rising, falling = (new.op("Sigmoid", new.op("Mul", new.x, new.floats(slope))) for slope in (2, -2))
+        new.finish(new.op("Add", rising, new.op("Mul", falling, new.floats(-1))))
     else:
         require(node.op_type == "PRelu", f"it does not cover {node.op_type}")
         below = new.op("Relu", new.op("Mul", new.x, new.floats(-1)))

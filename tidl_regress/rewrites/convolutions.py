@@ -7,7 +7,7 @@ from tidl_regress.offload.rules.convolution import widest_depthwise_pad
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import require, rewrite
 from tidl_regress.rewrites.leaf_copy import identity_kernel
-from tidl_regress.rewrites.replacement import Replacement
+from tidl_regress.rewrites.replacement import Replacement, evened
 
 MAX_UNGROUPED_BYTES = 2**28
 
@@ -69,23 +69,27 @@ def drop_idle_taps(node: Node, config: Config) -> None:
 def widen_even_kernel(node: Node, config: Config) -> None:
     """Widen the kernel by a row and a column of zeros."""
     new, old = Replacement(node), window(node)
-    sizes, weights = new.shape(4)[2:], np.pad(new.data(1), [(0, 0), (0, 0), (1, 0), (1, 0)])
+    new.shape(4)
+    weights = np.pad(new.data(1), [(0, 0), (0, 0), (1, 0), (1, 0)])
     before = [pad + step for pad, step in zip(old.pads, old.dilations, strict=False)]
-    after = list(old.pads[2:])
-    for axis, size in enumerate(sizes):
-        # Equal pads are the better trodden path, where the stride never reaches the extra one.
-        span = size + old.pads[axis] + after[axis] - (old.kernel[axis] - 1) * old.dilations[axis] - 1
-        if 0 < before[axis] - after[axis] < old.strides[axis] - span % old.strides[axis]:
-            after[axis] = before[axis]
-    new.finish(new.windowed(new.x, weights, kernel_shape=list(weights.shape[2:]), pads=before + after))
+    pads, skipped = evened([*before, *old.pads[2:]], old.strides)
+    wider = new.windowed(new.x, weights, kernel_shape=list(weights.shape[2:]), pads=pads)
+    new.finish(new.trimmed(wider, skipped))
 
 
 @rewrite(exact=True)
 def stride_by_pool(node: Node, config: Config) -> None:
     """Convolve at stride 1, and take the stride in 1x1 MaxPools."""
-    new = Replacement(node)
+    new, old = Replacement(node), window(node)
     new.shape(4)
-    new.finish(new.thinned(new.windowed(new.x, strides=[1, 1]), *window(node).strides))
+    pads, skipped = evened(old.pads, [1, 1])
+    dense = new.windowed(new.x, strides=[1, 1], pads=pads)
+    if tuple(pads) != old.pads:
+        spans = [
+            (size - 1) * step + 1 for size, step in zip(output_shape(node)[2:], old.strides, strict=True)
+        ]
+        dense = new.trimmed(dense, skipped, spans)
+    new.finish(new.thinned(dense, *old.strides))
 
 
 @rewrite(exact=True)

@@ -19,7 +19,9 @@ from tidl_regress.graphs.nodes import (
 from tidl_regress.offload.rules.pooling import MAX_PLANE
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
-from tidl_regress.rewrites.replacement import Replacement, tiles
+from tidl_regress.rewrites.replacement import Replacement, evened, tiles
+
+MAX_GAIN_ERROR = 0.005
 
 
 @rewrite(exact=True)
@@ -28,7 +30,7 @@ def mean_as_pool(node: Node, config: Config) -> None:
     new = Replacement(node)
     new.shape(4)
     require({axis % 4 for axis in operand(node, "axes", 1)} == {2, 3}, "it is over other axes")
-    mean = _plane_mean(new, in_two_steps=config.release.since("10.0"))
+    mean = _plane_mean(new, new.x, has_matmul=config.release.since("10.0"))
     new.finish(mean if attribute(node, "keepdims", 1) else new.op("Flatten", mean))
 
 
@@ -39,14 +41,15 @@ def two_means_as_pool(node: Node, config: Config) -> None:
     shape = input_shape(first) if first else ()
     if first is None or len(shape) != 4 or output_shape(node) != (*shape[:2], 1, 1):
         raise CannotRewrite("they are not over height and width, with the axes kept")
-    new.finish(new.op("GlobalAveragePool", first.inputs[0]))
+    new.finish(_plane_mean(new, first.inputs[0], has_matmul=config.release.since("10.0")))
 
 
 @rewrite(exact=True)
 def average_rows_first(node: Node, config: Config) -> None:
     """Average each row with MatMul, and pool the column that is left."""
     new = Replacement(node)
-    new.finish(_plane_mean(new, in_two_steps=True))
+    new.shape(4)
+    new.finish(_plane_mean(new, new.x, has_matmul=True))
 
 
 @rewrite(exact=True)
@@ -61,7 +64,9 @@ def chain_max_pools(node: Node, config: Config) -> None:
         for tile in tiles(*old.kernel):
             pooled = new.op("MaxPool", pooled, kernel_shape=tile, strides=tile)
     else:
-        side, stride, pads = old.kernel[0], old.strides[0], np.array(old.pads)
+        side, stride = old.kernel[0], old.strides[0]
+        even, skipped = evened(old.pads, old.strides)
+        pads = np.array(even)
         last = 3 if side % 2 else 2
         require(
             (old.kernel, old.strides) == ((side, side), (stride, stride))
@@ -72,7 +77,7 @@ def chain_max_pools(node: Node, config: Config) -> None:
             pooled = new.op("MaxPool", pooled, kernel_shape=[3, 3], strides=[1, 1], pads=pads.clip(max=1))
             pads = (pads - 1).clip(min=0)
         require(pads.max() < last, "its pad is too wide for a chain")
-        pooled = new.windowed(pooled, kernel_shape=[last, last], pads=pads)
+        pooled = new.trimmed(new.windowed(pooled, kernel_shape=[last, last], pads=pads), skipped)
     new.finish(pooled)
 
 
@@ -80,12 +85,10 @@ def chain_max_pools(node: Node, config: Config) -> None:
 def pad_both_sides(node: Node, config: Config) -> None:
     """Pad both sides alike, and slice off what that adds."""
     new, old = Replacement(node), window(node)
-    _, _, height, width = new.shape(4)
+    new.shape(4)
     require((old.strides, old.pads) == ((1, 1), (0, 0, 1, 1)), "another pad would shift its windows")
-    pooled = new.windowed(new.x, pads=[1, 1, 1, 1])
-    for axis, size in ((2, height), (3, width)):
-        pooled = new.op("Slice", pooled, starts=[1], ends=[size + 3 - old.kernel[axis - 2]], axes=[axis])
-    new.finish(pooled)
+    require(not attribute(node, "count_include_pad"), "its mean counts the pad, and TIDL's may not")
+    new.finish(new.trimmed(new.windowed(new.x, pads=[1, 1, 1, 1]), [1, 1]))
 
 
 @rewrite(exact=True)
@@ -147,10 +150,17 @@ def _repeats_pixels(resize: Node) -> bool:
     return attribute(resize, "mode", "nearest") == "nearest" and (is_centred or is_floored)
 
 
-def _plane_mean(new: Replacement, *, in_two_steps: bool) -> ir.Value:
-    _, _, height, width = new.shape(4)
-    plane, weights = new.x, new.floats(np.full((width, 1), 1 / width))
-    if in_two_steps and height * width > MAX_PLANE:
-        require(height <= MAX_PLANE, f"it has more than {MAX_PLANE} rows")
-        plane = new.op("MatMul", plane, weights)
+def _plane_mean(new: Replacement, plane: ir.Value | None, *, has_matmul: bool) -> ir.Value:
+    """MatMul takes over as much as GlobalAveragePool would refuse, or get wrong."""
+    batch, channels, height, width = static_shape(plane)
+    if has_matmul and not _pools_well(height * width):
+        plane = new.op("MatMul", plane, new.floats(np.full((width, 1), 1 / width)))
+        if not _pools_well(height):
+            row = new.reshape(plane, (batch, channels, 1, height))
+            return new.op("MatMul", row, new.floats(np.full((height, 1), 1 / height)))
     return new.op("GlobalAveragePool", plane)
+
+
+def _pools_well(count: int) -> bool:
+    """In fixed point the pool multiplies its sum by a whole number of 4096ths."""
+    return count <= MAX_PLANE and abs(round(4096 / count) * count / 4096 - 1) <= MAX_GAIN_ERROR

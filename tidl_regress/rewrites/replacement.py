@@ -1,5 +1,6 @@
 """Puts a few new nodes in the place of one."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -99,6 +100,16 @@ class Replacement:
             value = self.op("MaxPool", value, kernel_shape=[1, 1], strides=step)
         return value
 
+    def trimmed(self, value: ir.Value, skipped: Sequence[int], sizes: Sequence[int] = ()) -> ir.Value:
+        """Without the first so many rows and columns, and cut to these sizes, or else to the old output's."""
+        for axis, start, size in zip(
+            (2, 3), skipped, sizes or static_shape(self.node.outputs[0])[2:], strict=True
+        ):
+            require(static_shape(value), "the rewrite does not cover these attributes")
+            if static_shape(value)[axis] != size:
+                value = self.op("Slice", value, starts=[start], ends=[start + size], axes=[axis])
+        return value
+
     def finish(self, *results: ir.Value) -> None:
         """The results take over the old outputs' names, and the last new node the old node's."""
         old = self.node.outputs
@@ -119,6 +130,15 @@ class Replacement:
             return operand
         self._constants.append(new_constant(fresh_name(self._graph, f"{label(self.node)}_const"), operand))
         return self._constants[-1]
+
+
+def evened(pads: Sequence[int], strides: Sequence[int]) -> tuple[list[int], list[int]]:
+    """Pads that are alike at both ends and keep the windows in place; and the windows they add in front.
+
+    TIDL keeps one pad for each axis, and goes wrong on many uneven ones.
+    """
+    added = [max(0, math.ceil((pads[axis + 2] - pads[axis]) / strides[axis])) for axis in (0, 1)]
+    return [pads[axis] + added[axis] * strides[axis] for axis in (0, 1)] * 2, added
 
 
 def tiles(height: int, width: int) -> list[list[int]]:
