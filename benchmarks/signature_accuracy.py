@@ -146,7 +146,8 @@ def scores(samples: Sequence[Sample]) -> Iterator[Figure]:
         if each in showing and not each.is_found:
             print(f"{each.name}: not in the first three: {[m.case for m in each.answers[0].matches]}")
         if each.false_matches or each.has_false_failure or not each.has_right_facts:
-            print(f"{each.name}: false matches {sorted(each.false_matches)}, or a false failure or count")
+            failures = each.answers[0].failures * each.has_false_failure
+            print(f"{each.name}: wrong: {', '.join([*sorted(each.false_matches), *failures]) or 'a count'}")
     clean = sum(not (each.false_matches or each.has_false_failure) for each in healthy)
     yield count("Healthy logs with no match and no failure line", clean, len(healthy))
     yield count(

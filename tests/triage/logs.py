@@ -31,6 +31,8 @@ ANSWERS = {
     + VERIFY: "killed_process_locks_core old_bootloader_ipc_channels",
     "root@tda4vm-sk\nUnable to create TX channels": "old_bootloader_ipc_channels killed_process_locks_core",
     COMPILE + NODE_CREATE: "",
+    COMPILE.replace("11_00_06_00", "08_02_00_05") + SEGFAULT: "attention_import_segfault ...",
+    BOARD + "TIDL_RT_OVX : TIDL required buffer size - 320, buffer size allocated by application 256": "",
     OLD_REFUSALS + RANDOM + "Error Code = <ERR_MMEORY_OVERLAP>\n" + SEGFAULT: (
         "!slice_concat_add_memory_overlap !importer_makes_up_weights !matmul_not_supported"
     ),

@@ -104,6 +104,17 @@ def test_an_operator_in_the_log_brings_in_its_crashes(tmp_path):
     assert [answer(listed.format(operator), own) for operator in ("LRN", "Conv")] == ["gizmo", ""]
 
 
+def test_a_log_that_lists_no_nodes_brings_in_the_crashes_of_its_release(tmp_path):
+    header = 'operators = ["LRN"]\nreport = [{ source = "s", releases = ["11_00_06_00"] }]'
+    own = index_of([own_case(tmp_path, "gizmo", header)])
+    logs = (COMPILE, "", COMPILE + "Supported TIDL layer type --- Conv -- n\n")
+    assert [answer(log + SEGFAULT, own) for log in logs] == ["gizmo", "", ""]
+
+
+def test_a_case_that_quotes_a_generic_line_is_among_its_causes(index):
+    assert "gemm_variable_b" in answer("ERROR: Network Optimization failed", index)
+
+
 def test_every_wording_of_a_limits_rule_names_the_limit(index):
     limits = [case for case in CASES.values() if case.header.kind == "limit" and case.header.trigger]
     asking = [case for case in limits if isinstance(case.code.trigger, LimitTrigger)]

@@ -38,6 +38,7 @@ _WHY_HARMLESS = {
         ("Failed to get dmaBufFd for virtPtr", "Buffer may be APP_MEM_HEAP_DDR"),
         "If inference works, an ordinary buffer was only copied. See the case dmabuf_lookup_noise.",
     ),
+    "TIDL required buffer size": "The runtime copies the input into a larger buffer.",
     "Please change to Upsample/Resize": "It is advice on speed.",
     "Change to Upsample/Resize if possible": "It is advice on speed.",
     "Data Convert Layer is not Added to the network": "The conversion is done on Arm instead.",
@@ -112,8 +113,9 @@ def _is_excused(log: Log, span: Span, excuses: list[str]) -> bool:
     """Whether the fragment is part of a harmless text or a warning, continues one, or introduces one."""
     for text in excuses:
         start = log.flat.find(text, max(0, span[0] - len(text) - 1), span[1] + _BESIDE + len(text))
-        is_apart = "ERROR" in log.flat[span[1] : start] or log.has_break(*sorted((span[0], start)))
-        if start >= 0 and not is_apart:
+        if start < 0 or "ERROR" in log.flat[span[1] : start]:
+            continue
+        if not log.has_break(*sorted((span[0], start))):
             return True
     return False
 

@@ -38,6 +38,7 @@ def log_box_data(cases: Sequence[Case]) -> dict[str, Any]:
         "near": NEAR,
         "respelt": [*pasted.RESPELT.items()],
         "flowMarks": context.FLOW_MARKS,
+        "nodeListMarks": context.NODE_LIST_MARKS,
         "starts": [(text, phase.is_compile) for phase, texts in facts.STARTS.items() for text in texts],
         "releasePlaces": [*facts.RELEASE_PLACES.values()],
         "refusals": [*map(_for_javascript, facts.REFUSALS)],

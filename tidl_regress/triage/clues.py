@@ -31,6 +31,7 @@ _ROLES: dict[Symptom, Role] = {
 _STAGES: dict[Stage | None, When] = {Stage.COMPILE: "compile", Stage.BOARD: "inference"}
 # The predictor has one wording for this rule. These are those of 8.x and of the config-file flow.
 _OTHER_WORDINGS = {"operator_type": ("Unsupported (import) TIDL layer type", "is not suported now")}
+_SCAN = "`tidl-regress scan` says whether the model has its pattern."
 _BOILERPLATE = "TIDL Import ERROR"
 _FIELD = re.compile(r"(\{\w+\}|(?<=')(?='))")
 """What a refusal fills in. The predictor leaves a layer's name empty between its quotes."""
@@ -124,15 +125,10 @@ def _as_generic(clue: Clue, texts: Sequence[str], case: Case) -> Clue:
 
 def _generic_clues(line: GenericLine, rank: int, cases: Sequence[Case]) -> Iterator[Clue]:
     by_id = {case.id: case for case in cases}
-    alike = [
-        case
-        for case in cases
-        if case.header.symptom is line.symptom
-        and case.id not in line.causes
-        and not case.header.signatures
-        and {*case.header.operators} - _IN_EVERY_MODEL
-    ]
-    for case in [*(by_id[name] for name in line.causes if name in by_id), *alike]:
+    unsigned = [case for case in cases if not (case.header.signatures or case.id in line.causes)]
+    quoting = [case for case in unsigned if not line.within and _quotes(case, line)]
+    alike = [case for case in unsigned if case.header.symptom is line.symptom and case not in quoting]
+    for case in [*(by_id[name] for name in line.causes if name in by_id), *quoting, *alike]:
         for text in line.texts:
             yield Clue(
                 case.id,
@@ -141,12 +137,17 @@ def _generic_clues(line: GenericLine, rank: int, cases: Sequence[Case]) -> Itera
                 [tightened(fragment) for fragment in text.split(" [...] ")],
                 2 * MAX_GAP,
                 rank,
-                line.causes.get(case.id, "`tidl-regress scan` says whether the model has its pattern."),
+                line.causes.get(case.id, _SCAN if case.header.trigger else ""),
                 line.stage or _STAGES.get(case.header.stage, "any"),
-                needs_operator=case.id not in line.causes,
+                needs_context=case in alike,
                 within=line.within,
                 unless=[tightened(other) for other in line.unless if other != text],
             )
+
+
+def _quotes(case: Case, line: GenericLine) -> bool:
+    seen = tightened(case.sections["What you see"])
+    return any(tightened(text) in seen for text in line.texts)
 
 
 def _refusal_clues(case: Case) -> Iterator[Clue]:
@@ -181,7 +182,7 @@ def _refusal_clue(case: Case, trigger: LimitTrigger, message: str, rules: Sequen
         "cause" if any(rule.fatal for rule in rules) else "fallback",
         [max(map(tightened, literals), key=len)],
         # Every operator can be refused in these words, so they say nothing without one.
-        needs_operator=bool(case.header.operators) and not any(rule.operators for rule in rules),
+        needs_context=bool(case.header.operators) and not any(rule.operators for rule in rules),
         refused=case.header.operators,
         wording=wording,
     )

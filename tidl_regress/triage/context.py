@@ -20,6 +20,7 @@ FLOW_MARKS = {
     "tvm": ("Relay IR", "tvm", "TVM"),
 }
 OPERATOR = r"layer type (?:for ONNX op type )?-+ ([A-Za-z]+)"
+NODE_LIST_MARKS = ("Supported TIDL layer type", "Layers type supported by TIDL")
 SOC_STEMS = ("am6", "tda", "j7")
 # An X ends the chip's name in a board's part number, as in J721EXSOMXEVM.
 SOC_REST = "[0-9a-wyz]+"
@@ -32,6 +33,7 @@ class Context:
     soc: str | None
     flows: set[str]
     operators: set[str]
+    lists_nodes: bool
 
     @classmethod
     def of(cls, log: Log, index: Index, release: str | None, soc: str | None) -> "Context":
@@ -40,7 +42,14 @@ class Context:
             soc or _only_soc(log, index.socs),
             {flow for flow, marks in FLOW_MARKS.items() if any(mark in log.flat for mark in marks)},
             set(re.findall(OPERATOR, log.flat)),
+            any(mark in log.flat for mark in NODE_LIST_MARKS),
         )
+
+    def points_to(self, entry: IndexedCase) -> bool:
+        """Only from debug_level 1 does a log name the operators that it offloads."""
+        if self.lists_nodes and entry.operators:
+            return not self.operators.isdisjoint(entry.operators)
+        return self.release in entry.reported_on
 
     def support(self, entry: IndexedCase) -> list[str]:
         """What speaks for a case."""

@@ -66,7 +66,7 @@ class _Finder:
         worded = {operator: span for (operator, why), span in self.refusals.items() if wording.search(why)}
         if named := {operator: span for operator, span in worded.items() if operator}:
             return sorted(span for op, span in named.items() if op in clue.refused or not clue.refused)[:1]
-        match = None if clue.needs_operator else wording.search(self.log.tight)
+        match = None if clue.needs_context else wording.search(self.log.tight)
         return [self.log.in_flat(match.span())] if match else []
 
     @cached_property

@@ -52,8 +52,8 @@ class Clue(NamedTuple):
     """What tells this cause of a generic line from the others."""
     stage: When = "any"
     """The stage in which a generic line can have this cause."""
-    needs_operator: bool = False
-    """It counts only if the log names one of the case's operators."""
+    needs_context: bool = False
+    """It says nothing unless the log names the case's operator or, naming none, its release."""
     refused: list[str] = []
     """For a refusal: the operators that it must be of."""
     wording: str = ""

@@ -72,11 +72,7 @@ def find_matches(log: Log, index: Index, context: Context) -> tuple[list[Match],
     leads = []
     for seen in sightings(log, index.clues):
         clue, entry = seen.clue, entries[seen.clue.case]
-        if (
-            clue.by == "refusal"
-            or not clue.needs_operator
-            or not context.operators.isdisjoint(entry.operators)
-        ):
+        if clue.by == "refusal" or not clue.needs_context or context.points_to(entry):
             doubts = [*context.doubts(entry, clue, step(seen.start))]
             leads.append(_Lead(clue, seen.spans, entry, context.support(entry), doubts, clue.role))
     kept, dropped = _sifted(leads)

@@ -36,7 +36,7 @@ export class Log {
 
   /** Its release, SoC, flows and operators. */
   context() {
-    const { releasePlaces, releases, socs, flowMarks, patterns } = this.known;
+    const { releasePlaces, releases, socs, flowMarks, nodeListMarks, patterns } = this.known;
     const said = releasePlaces.map((place) => every(place, this.flat).at(-1)).find(Boolean)?.[1];
     const named = new Set(every(patterns.soc, this.flat.toLowerCase()).map(([name]) => socs[name]));
     named.delete(undefined);
@@ -45,6 +45,7 @@ export class Log {
       soc: named.size === 1 ? [...named][0] : undefined,
       flows: Object.keys(flowMarks).filter((flow) => flowMarks[flow].some((mark) => this.flat.includes(mark))),
       operators: new Set(every(patterns.operator, this.flat).map((match) => match[1])),
+      listsNodes: nodeListMarks.some((mark) => this.flat.includes(mark)),
     };
   }
 
@@ -84,7 +85,7 @@ export class Log {
     return [...new Set(spans.map(line))].join("\n");
   }
 
-  #refusal({ wording, refused, needs_operator: needsOperator }) {
+  #refusal({ wording, refused, needs_context: needsOperator }) {
     const pattern = new RegExp(wording, "d");
     const named = this.refusals.filter(({ operator, reason }) => operator && pattern.test(reason));
     if (named.length) {

@@ -16,11 +16,12 @@ const isTelling = (lead) => lead.generic === null;
 const isNamed = (lead) => lead.by === "tracker id";
 
 function leadsIn(log, { cases, clues }) {
-  const { release, soc, flows, operators } = log.context();
+  const { release, soc, flows, operators, listsNodes } = log.context();
   return clues.flatMap((clue) => {
     const [entry, spans] = [cases[clue.case], log.find(clue)];
     const hasOperator = entry.operators.some((name) => operators.has(name));
-    if (!spans.length || (clue.by !== "refusal" && clue.needs_operator && !hasOperator)) return [];
+    const isPointedTo = listsNodes && entry.operators.length ? hasOperator : entry.reported_on.includes(release);
+    if (!spans.length || (clue.by !== "refusal" && clue.needs_context && !isPointedTo)) return [];
     const stage = clue.stage !== "any" && log.stageAt(spans[0][0]);
     const support = [release, soc].filter((name) => entry.reported_on.includes(name)).length + hasOperator;
     const doubts = [
