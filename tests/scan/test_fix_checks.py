@@ -15,7 +15,10 @@ from tidl_regress.graphs.view import view
 from tidl_regress.offload.kernels import without_kernel
 from tidl_regress.rewrites.whole_graph import fold_graph
 from tidl_regress.scan import fix, scan
+from tidl_regress.scan.draft import rewritten
 from tidl_regress.scan.equivalence import EXACT_LIMIT, error_of
+from tidl_regress.scan.network import Network
+from tidl_regress.scan.pieces import changed_pieces
 from tidl_regress.targets import RELEASES
 
 CODE = """
@@ -124,6 +127,18 @@ def test_folding_gives_what_onnx_runtime_does(node):
     fold_graph(graph)
     right = run_on_cpu(model, seeded_inputs(model, count=1), ["k"])[0]["k"]
     np.testing.assert_array_equal(constant(graph[0], 1), right)
+
+
+def test_a_piece_stays_small_where_only_folding_gives_the_shapes(tmp_path):
+    blocks = " ".join(
+        f"s{i} = Shape(t{i}) d{i} = Div(s{i}, one) t{i + 1} = Reshape(t{i}, d{i})" for i in range(6)
+    )
+    model = parse(f"g (float[2,3] t0) => (y) {{ {blocks} y = Relu(t6) }}", one=ints(1))
+    before, trial = Network(tmp_path, model), Network(tmp_path, model)
+    fold_graph(trial.viewed.graph)
+    assert [piece.nodes for piece in changed_pieces(before.viewed, rewritten(trial).viewed)] == [
+        (f"s{i}", f"d{i}") for i in range(6)
+    ]
 
 
 def test_an_input_with_a_default_is_neither_baked_in_nor_removed(tmp_path, catalog):

@@ -68,7 +68,9 @@ class _Side:
         maker = self.scope[name].producer()
         return -1 if maker is None else self.places[maker]
 
-    def cut(self, tensor: str, ends: set[str]) -> tuple[onnx.ModelProto, set[str]]:
+    def cut(
+        self, tensor: str, ends: set[str], sized: Mapping[str, ir.Value]
+    ) -> tuple[onnx.ModelProto, set[str]]:
         """The nodes between `ends` and `tensor`, and the tensors whose values they are fed."""
         graph, fed, seen, waiting = onnx.GraphProto(name="piece"), set(), set(), [tensor]
         nodes: dict[Node, onnx.NodeProto] = {}
@@ -83,11 +85,11 @@ class _Side:
                 graph.initializer.append(ir.serde.serialize_tensor(value.const_value))
                 graph.initializer[-1].name = name
             elif (node := value.producer()) is None or (name in ends and name != tensor):
-                inputs[name] = value
+                inputs[name] = sized.get(name, value)
                 fed.add(name)
             elif node not in nodes:
                 proto = nodes[node] = ir.serde.serialize_node(node)
-                if node.op_type in _ONLY_MEASURE and (source := node.inputs[0]) and _is_sized(source):
+                if node.op_type in _ONLY_MEASURE and (source := sized.get(proto.input[0])):
                     proto.input[0] = f"as large as {source.name}"
                     inputs[proto.input[0]] = source
                 else:
@@ -106,29 +108,25 @@ class _Side:
 def _pieces(old: _Side, new: _Side, varying: set[ir.Value]) -> Iterator[Piece]:
     require(old.interface == new.interface, "it would change the inputs or outputs")
     shared = {name for name in old.scope if name in new.scope and not _is_other_data(old, new, name)}
+    # Folding makes shapes known. Without those, a piece would reach back to the model's inputs.
+    sized = {name: value for side in (new, old) for name, value in side.scope.items() if _is_sized(value)}
     # Random numbers would not do for indices, nor for what is computed from constants and shapes.
-    ends = {
-        name
-        for name in shared
-        if (value := old.scope[name]) in varying and _is_sized(value) and _is_float(value)
-    }
+    ends = {name for name in shared & sized.keys() if old.scope[name] in varying and _is_float(sized[name])}
     outputs = {value.name for value in old.graph.outputs}
     for name, was in old.scope.maps[0].items():
-        if name in shared:
-            if not _is_made_alike(was, new.scope[name], shared):
-                yield _piece(old, new, name, ends)
-        elif name in outputs:
-            yield _piece(old, new, name, ends)
+        is_changed = not _is_made_alike(was, new.scope[name], shared) if name in shared else name in outputs
+        if is_changed:
+            yield _piece(old, new, name, ends, sized)
     new_bodies = new.bodies
     for place, body in old.bodies.items():
         if place in new_bodies:
             yield from _pieces(old.inside(body), new.inside(new_bodies[place]), varying)
 
 
-def _piece(old: _Side, new: _Side, tensor: str, ends: set[str]) -> Piece:
+def _piece(old: _Side, new: _Side, tensor: str, ends: set[str], sized: Mapping[str, ir.Value]) -> Piece:
     """Where only one side reads a tensor, the piece grows backwards until both are fed the same."""
     while True:
-        (before, fed_before), (after, fed_after) = old.cut(tensor, ends), new.cut(tensor, ends)
+        (before, fed_before), (after, fed_after) = (side.cut(tensor, ends, sized) for side in (old, new))
         uneven = [name for name in (fed_before ^ fed_after) & ends if old.place(name) >= 0]
         if not uneven:
             nodes = tuple(node.name or node.output[0] for node in before.graph.node)
