@@ -94,6 +94,10 @@ def test_whether_a_board_takes_them(check, board, changed, answer, reason):
     assert reason in " ".join(fit["reasons"])
 
 
+def test_a_float_network_names_no_soc(check):
+    assert "am68pa" not in check(changed=both(network(weight_bytes=4))).out
+
+
 def test_a_board_needs_both_names(check):
     ended = check("--sdk", "11.0")
     assert (ended.status, "give both" in ended.err) == (2, True)

@@ -48,7 +48,8 @@ class NetworkFile:
             return cls(path.name, version, None, None, None)
         bits = 8 * words[_WEIGHT_BYTES] if words[_WEIGHT_BYTES] in {1, 2, 4} else None
         is_planned = bool(words[_DATAFLOW]) if version == _WHOLE_LAYOUT_KNOWN else None
-        return cls(path.name, version, words[_DEVICE] & 0xFF, bits, is_planned)
+        # A float network is left with the stamp 0, which is also that of TDA4VM.
+        return cls(path.name, version, None if bits == 32 else words[_DEVICE] & 0xFF, bits, is_planned)
 
     @property
     def releases(self) -> list[str]:

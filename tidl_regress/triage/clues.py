@@ -191,15 +191,16 @@ def _refusal_clue(case: Case, trigger: LimitTrigger, message: str, rules: Sequen
 
 def _values(field: str, case: Case, trigger: LimitTrigger) -> str:
     """A pattern for a field. A case may be about only some of the kernels that its rule refuses."""
-    if field != "{kernel}" or not case.header.operators:
-        return ".{0,75}?"
-    x = ir.Value(shape=ir.Shape([1, 1, _LONGEST_SIDE, _LONGEST_SIDE]))
-    kernels = [
-        "x".join(map(str, sides))
-        for sides in product(range(1, _LONGEST_SIDE + 1), repeat=2)
-        if trigger.where(ir.node(case.header.operators[0], [x], {"kernel_shape": sides}))
-    ]
-    return f"(?:{'|'.join(kernels)})"
+    kernels = []
+    if field == "{kernel}" and case.header.operators:
+        x = ir.Value(shape=ir.Shape([1, 1, _LONGEST_SIDE, _LONGEST_SIDE]))
+        with suppress(Exception):  # the case's own code may need more of a node than its kernel
+            kernels = [
+                "x".join(map(str, sides))
+                for sides in product(range(1, _LONGEST_SIDE + 1), repeat=2)
+                if trigger.where(ir.node(case.header.operators[0], [x], {"kernel_shape": sides}))
+            ]
+    return f"(?:{'|'.join(kernels)})" if kernels else ".{0,75}?"
 
 
 def _words(text: str) -> set[str]:
