@@ -1,6 +1,7 @@
 """What a Pad or a Slice does to each axis, in whichever form its opset states it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tidl_regress.graphs.nodes import Node, attribute, constant, input_shape
 
@@ -36,3 +37,14 @@ def single_cut(node: Node) -> Cut | None:
         return None
     axis = (operand(node, "axes", 3) or (0,))[0]
     return Cut(starts[0], ends[0], shape[axis % len(shape)])
+
+
+def cut_axis(node: Node) -> int | None:
+    """The axis, from the end, of a Split, a plain Slice, or a Gather of neighbouring constant indices."""
+    if not (rank := len(input_shape(node))):
+        return None
+    if node.op_type == "Slice":
+        return (operand(node, "axes", 3) or (0,))[0] % rank - rank if single_cut(node) else None
+    indices = operand(node, "indices", 1) if node.op_type == "Gather" else ()
+    is_run = bool(indices) and all(after == before + 1 for before, after in pairwise(indices))
+    return int(attribute(node, "axis", 0)) % rank - rank if is_run or node.op_type == "Split" else None

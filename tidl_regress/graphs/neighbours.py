@@ -1,5 +1,7 @@
 """Questions about the nodes around a node, for triggers that span two or three of them."""
 
+from collections.abc import Iterator
+
 from tidl_regress.graphs.nodes import Node, consumers, producer, variable_inputs
 
 _LONGEST_FOLD = 32
@@ -40,3 +42,19 @@ def is_foldable(node: Node, index: int) -> bool:
             seen.add(maker)
             waiting += variable_inputs(maker)
     return True
+
+
+def has_other_readers(node: Node, index: int = 0) -> bool:
+    """Whether another node reads that input too, or the model gives it out."""
+    value = node.inputs[index]
+    return value is not None and (value.is_graph_output() or len(value.consumers()) > 1)
+
+
+def nearest_ancestors(node: Node, most: int = 64) -> Iterator[Node]:
+    """The nodes that it depends on, nearest first, up to a bound."""
+    found = [node]
+    for each in found:
+        for maker in each.predecessors():
+            if maker not in found and len(found) <= most:
+                found.append(maker)
+                yield maker

@@ -33,16 +33,18 @@ _SHAPE_DATA = 64
 class Replacement:
     """The graph does not change before `finish`, so a rewrite may give up at any point."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, main: int = 0) -> None:
+        """`main` is the position of the input that `x` stands for."""
         require(node.domain == "", "it is a custom operator")
         require(
             not any(source.op_type == "DequantizeLinear" for source in node.predecessors()),
             "it is quantised; rewrite the float model, then quantise that",
         )
-        require(input_shape(node) and static_shape(node.outputs[0]), "its shapes are not known")
+        require(input_shape(node, main) and static_shape(node.outputs[0]), "its shapes are not known")
         assert node.graph is not None
-        assert node.inputs[0] is not None
-        self.node, self.x, self._graph = node, node.inputs[0], node.graph
+        x = node.inputs[main]
+        assert x is not None
+        self.node, self.x, self._graph = node, x, node.graph
         self._nodes: list[Node] = []
         self._constants: list[ir.Value] = []
 
