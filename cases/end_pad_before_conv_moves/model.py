@@ -1,0 +1,23 @@
+from tidl_regress.graphs import ints, weights, window
+from tidl_regress.graphs.merges import merged_pads
+from tidl_regress.rewrites.padding import absorb_pad
+from tidl_regress.toys.patterns import spelt_out
+
+TWIN = {"start": 1}
+PARAMETERS = {"start": [0, 1], "stride": [1, 2]}
+
+
+def toy(start=0, stride=2):
+    return spelt_out(
+        f"padded = Pad(x, pads) y = Conv<strides={[stride] * 2}>(padded, w)",
+        pads=ints(0, 0, start, start, 0, 0, 1, 1),
+        w=weights(4, 4, 3, 3),
+    )
+
+
+def trigger(node, config):
+    pads = merged_pads(node)
+    return bool(pads) and not any(window(node).pads) and (pads[0] < pads[2] or pads[1] < pads[3])
+
+
+rewrite = absorb_pad
