@@ -183,7 +183,7 @@ def test_each_result_is_evidence_for_the_next_release_also_across_workers(cases,
         ("11_03_00_00", "REGRESSED"),
     }
     assert "expected:  works (observed on 11_02_17_00 in this run" in ended.out
-    assert "11_03_00_00 is not in the table; its parent is 11_02_17_00 (inferred)" in ended.out
+    assert "11_03_00_00 is not in the table; its parent is 11_02_20_00 (inferred)" in ended.out
     assert "other_flow: ok on 11_02_17_00 -> wrong-output on 11_03_00_00 (observed)" in ended.out
 
 
