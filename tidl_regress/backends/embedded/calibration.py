@@ -8,7 +8,7 @@ import onnx_ir as ir
 from tidl_regress.backends.embedded.accumulators import JOINS, Accumulators
 from tidl_regress.backends.embedded.constants import Constants
 from tidl_regress.backends.embedded.formats import Format, Style, asymmetric, shifted, symmetric, with_scale
-from tidl_regress.backends.embedded.kernels import as_computed, is_left_in_float, softmax_scale
+from tidl_regress.backends.embedded.kernels import TABLES, as_computed, is_left_in_float, softmax_scale
 from tidl_regress.backends.embedded.storage import Fusion
 from tidl_regress.compare import Array
 from tidl_regress.offload.layer import Layer, Setup
@@ -19,12 +19,15 @@ Ranges = Mapping[ir.Value, Sequence[tuple[float, float]]]
 _HEADROOM = dict.fromkeys(("Gemm", "GlobalAveragePool", "MatMul", "ReduceMean", "ReduceSum"), 1.25)
 _KEEP_SIGN = {*JOINS, "AveragePool", "GlobalAveragePool", "Mul", "Resize", "Upsample"} - {"Sub"}
 _GROWTH_IF_SATURATED = 1.025
+_JOINS_AND_NORMS = "Add Concat InstanceNormalization LayerNormalization Softmax Sum"
 # The firmware from which a layer takes and makes asymmetric tensors, the bit width, and the layers.
 _ASYMMETRIC = (
     ("0", 8, "Conv Gemm LeakyRelu MatMul"),
-    ("10_01_04_00", 8, "Add Concat LayerNormalization Softmax"),
-    ("11_00_08_00", 16, "Add Concat Conv Gemm LayerNormalization MatMul Softmax"),
-    ("11_01_06_00", 8, "Elu HardSigmoid HardSwish Mish Mul Sigmoid Tanh"),
+    ("10_01_04_00", 8, f"{_JOINS_AND_NORMS} Gelu"),
+    ("11_00_08_00", 8, "SiLU"),
+    ("11_00_08_00", 16, f"{_JOINS_AND_NORMS} Conv Gemm MatMul"),
+    ("11_01_06_00", 8, " ".join({*TABLES, "Mul"})),
+    ("11_01_06_00", 16, " ".join(TABLES)),
 )
 
 
@@ -78,7 +81,7 @@ class Calibration:
     def _may_be_asymmetric(self, fusion: Fusion) -> bool:
         if fusion.only_moves_data:
             return self._setup.firmware_since("10_01_04_00")
-        op_type, bits = fusion.first.node.op_type, self._bits(fusion, "output_feature")
+        op_type, bits = fusion.kind, self._bits(fusion, "output_feature")
         if op_type == "Gemm" and self._setup.release.since("11.2"):
             return False  # Seen on a source build.
         return (op_type != "MatMul" or bool(fusion.first.constants)) and any(

@@ -7,7 +7,7 @@ from tidl_regress.backends.embedded.formats import Format
 from tidl_regress.backends.embedded.storage import Fusion
 
 NORMS = frozenset({"InstanceNormalization", "LayerNormalization"})
-_TABLES = frozenset(
+TABLES = frozenset(
     """Abs Acos Asin Asinh Atan Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid HardSwish LeakyRelu Log Mish
     Neg Pow Reciprocal Sigmoid SiLU Sin Sinh Sqrt Tan Tanh""".split()  # noqa: SIM905
 )
@@ -35,7 +35,7 @@ def as_computed(form: Format, fusion: Fusion, bits: int) -> Format:
         return replace(form, carry=0.0)
     if bits == 16 and kind in _FINEST_AT_16_BITS:
         return form.no_finer_than(_FINEST_AT_16_BITS[kind])
-    if bits == 16 and kind in _TABLES - _EXACT_AT_16_BITS:
+    if bits == 16 and kind in TABLES - _EXACT_AT_16_BITS:
         return replace(form, carry=-0.1)  # Both the table and the step between two entries are truncated.
     return form
 
