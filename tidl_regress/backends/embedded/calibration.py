@@ -1,14 +1,20 @@
 """Chooses a format for each stored tensor, from its measured range and the scales of what it is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.backends.embedded.accumulators import JOINS, Accumulators
 from tidl_regress.backends.embedded.constants import Constants
+from tidl_regress.backends.embedded.expression import Term
 from tidl_regress.backends.embedded.formats import Format, Style, asymmetric, shifted, symmetric, with_scale
-from tidl_regress.backends.embedded.kernels import TABLES, as_computed, is_left_in_float, softmax_scale
+from tidl_regress.backends.embedded.kernels import (
+    APPROXIMATED_AT_16_BITS,
+    TABLES,
+    as_computed,
+    softmax_scale,
+)
 from tidl_regress.backends.embedded.storage import Fusion
 from tidl_regress.compare import Array
 from tidl_regress.offload.layer import Layer, Setup
@@ -38,6 +44,7 @@ class Calibration:
         self._ranges, self._setup, self._style = ranges, setup, style_of(setup)
         self._iterations = min(setup.advanced("calibration_iterations"), 50)
         self.formats: dict[ir.Value, Format] = {}
+        self.approximations: dict[ir.Node, Callable[[Term], Term]] = {}
         self._scales: dict[ir.Value, float] = {}
         """Also of the tensors that are only moved."""
         self._unsigned: set[ir.Value] = set()
@@ -69,6 +76,8 @@ class Calibration:
         bits = self._bits(fusion, "output_feature")
         inner_bits = max(bits, self._bits(fusion, "params"))
         scale = self.accumulators.scale_of(fusion, inner_bits, self._is_rescaled(fusion))
+        if bits == 16 and fusion.kind in APPROXIMATED_AT_16_BITS:
+            self.approximations[fusion.first.node] = APPROXIMATED_AT_16_BITS[fusion.kind]
         for value in fusion.outputs:
             self._store(value, bits, scale, fusion)
             if fusion.kind == "Clip" and value in self._scales:
@@ -101,7 +110,7 @@ class Calibration:
             self.formats[value] = as_computed(form, maker, bits) if maker else form
 
     def _format(self, value: ir.Value, bits: int, scale: float, maker: Fusion | None) -> Format | None:
-        if value not in self._ranges or (maker and is_left_in_float(maker)):
+        if value not in self._ranges:
             return None
         frames = np.array(self._ranges[value])
         if maker is None or self._setup.number("accuracy_level") == 2:

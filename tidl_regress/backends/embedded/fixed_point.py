@@ -1,16 +1,16 @@
 """Runs a model as a healthy TIDL would: in float, with values rounded wherever TIDL stores them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
 import onnx
 import onnx_ir as ir
-from onnx.helper import make_node
 from onnx.numpy_helper import from_array
 
 from tidl_regress.backends.embedded.bias_calibration import calibrate_biases
 from tidl_regress.backends.embedded.calibration import Calibration, Ranges, style_of
+from tidl_regress.backends.embedded.expression import Term, Writer
 from tidl_regress.backends.embedded.formats import Format, Style
 from tidl_regress.backends.embedded.storage import Fusion, data_inputs, fusions
 from tidl_regress.compare import Array, Frames
@@ -72,11 +72,12 @@ def _with_rounding(
     model: onnx.ModelProto, layers: Sequence[Fusion], calibration: Calibration
 ) -> onnx.ModelProto:
     """A tensor from an offloaded node is rounded for all its readers; one from Arm only for the offloaded."""
-    rounded = _copy(model)
+    rounded = onnx.ModelProto()
+    rounded.CopyFrom(model)
     rounded.ir_version = max(model.ir_version, 4)  # Before 4, every initializer must also be an input.
     if not opset(model):
         rounded.opset_import.add(version=11)
-    graph, version = rounded.graph, opset(rounded)
+    graph, writer = rounded.graph, Writer(rounded.graph, opset(rounded))
     offloaded = {
         tuple(value.name for value in each.node.outputs): each.node
         for layer in layers
@@ -84,72 +85,37 @@ def _with_rounding(
     }
     nodes = list(graph.node)
     graph.ClearField("node")
-    readable: dict[ir.Value, str] = {}
-    """The name of a tensor's rounded values, once they are in the graph."""
-    constants: dict[float, str] = {}
+    readable: dict[ir.Value, Term] = {}
+    """A tensor's rounded values, once they are in the graph."""
     for proto in nodes:
         if (node := offloaded.get(tuple(proto.output))) is None:
             graph.node.append(proto)
             continue
         for index, value in data_inputs(node).items():
-            if (weights := calibration.constants.rounded.get((node, index))) is not None:
-                proto.input[index] = f"{proto.output[0]}:constant{index}"
-                graph.initializer.append(from_array(weights, proto.input[index]))
+            operand = Term(writer, proto.input[index])
+            if (constant := calibration.constants.rounded.get((node, index))) is not None:
+                operand = Term(writer, f"{proto.output[0]}:constant{index}")
+                graph.initializer.append(from_array(constant, operand.name))
             elif value in calibration.formats:
-                if value not in readable:
-                    readable[value] = f"{value.name}:fixed"
-                    graph.node.extend(
-                        _round(
-                            constants,
-                            proto.input[index],
-                            readable[value],
-                            calibration.formats[value],
-                            version,
-                        )
-                    )
-                proto.input[index] = readable[value]
-            gain = calibration.accumulators.gains.get((node, index), 1)
-            if gain != 1 and value.dtype == ir.DataType.FLOAT:
-                name = f"{proto.output[0]}:gained{index}"
-                factor = constants.setdefault(gain, f"{name}:gain")
-                graph.node.append(make_node("Mul", [proto.input[index], factor], [name]))
-                proto.input[index] = name
-        after: list[onnx.NodeProto] = []
-        for index, value in enumerate(node.outputs):
-            if value in calibration.formats:
-                readable[value], proto.output[index] = proto.output[index], f"{value.name}:float"
-                after += _round(
-                    constants, proto.output[index], readable[value], calibration.formats[value], version
+                operand = readable[value] = readable.get(value) or _stored(
+                    operand, calibration.formats[value]
                 )
-        graph.node.extend([proto, *after])
-    for number, name in constants.items():
-        graph.initializer.add(name=name, data_type=onnx.TensorProto.FLOAT, float_data=[number])
+            if value.dtype == ir.DataType.FLOAT:
+                gain = calibration.accumulators.gains.get((node, index), 1)
+                operand = operand if gain == 1 else operand * gain
+                operand = calibration.approximations.get(node, lambda exact: exact)(operand)
+            proto.input[index] = operand.name
+        results = {index: value for index, value in enumerate(node.outputs) if value in calibration.formats}
+        for index, value in results.items():
+            proto.output[index] = f"{value.name}:float"
+        graph.node.append(proto)
+        for index, value in results.items():
+            _stored(Term(writer, proto.output[index]), calibration.formats[value])
+            writer.name_the_last(str(value.name))
+            readable[value] = Term(writer, str(value.name))
     return rounded
 
 
-def _round(
-    constants: dict[float, str], source: str, target: str, form: Format, version: int
-) -> Iterator[onnx.NodeProto]:
-    """The nodes that round and saturate. They share `constants`, as each slows a session."""
-
-    def constant(name: str, number: float) -> str:
-        return constants.setdefault(number, f"{target}:{name}")
-
-    scale = constant("scale", form.scale)
-    scaled, raised, code, saturated = (
-        f"{target}:{step}" for step in ("scaled", "raised", "code", "saturated")
-    )
-    yield make_node("Mul", [source, constant("factor", form.scale * form.gain)], [scaled])
-    yield make_node("Add", [scaled, constant("carry", form.carry)], [raised])
-    yield make_node("Floor", [raised], [code])
-    if version < 11:
-        yield make_node("Clip", [code], [saturated], min=float(form.low), max=float(form.high))
-    else:
-        yield make_node("Clip", [code, constant("low", form.low), constant("high", form.high)], [saturated])
-    yield make_node("Div", [saturated, scale], [target])
-
-
-def _copy(model: onnx.ModelProto) -> onnx.ModelProto:
-    copy = onnx.ModelProto()
-    copy.CopyFrom(model)
-    return copy
+def _stored(exact: Term, form: Format) -> Term:
+    codes = (exact * (form.scale * form.gain) + form.carry).then("Floor")
+    return codes.clipped(form.low, form.high) / form.scale
