@@ -10,7 +10,7 @@ TWIN = {"activation": "Relu"}
 PARAMETERS = {"activation": ["Neg", "Relu"], "stride": [1, 2]}
 
 
-def toy(activation="Neg", stride=2):
+def toy(activation="Neg", stride=1):
     body = f"""
         values = {activation}(x) padded = Pad(values, pads)
         y = MaxPool<kernel_shape=[3,3], strides={[stride] * 2}>(padded)"""
@@ -18,7 +18,7 @@ def toy(activation="Neg", stride=2):
 
 
 def inputs(rng, **params):
-    return {"x": rng.uniform(0, 1, (1, 4, 8, 8)).astype(np.float32)}
+    return {"x": (rng.uniform(0, 0.2, (1, 4, 8, 8)) + rng.uniform(0, 0.8, (1, 4, 1, 1))).astype(np.float32)}
 
 
 def trigger(node, config):
