@@ -8,7 +8,7 @@ def toy(depth=(1,)):
     twos = [2] * (len(shape) - 2)
     return parse(
         f"""toy (float{shape} x) => (y) {{
-            [up] y = ConvTranspose<kernel_shape={twos}, strides={twos}>(x, w)
+            [up] y = ConvTranspose<kernel_shape={twos}, strides={twos}, pads={[0, 0] * len(twos)}>(x, w)
         }}""",
         w=weights(4, 4, *twos),
     )

@@ -5,7 +5,7 @@ TWIN = {"transposed": False}
 
 def toy(transposed=True):
     if transposed:
-        up = "ConvTranspose<kernel_shape=[2,2], strides=[2,2]>(x, w)"
+        up = "ConvTranspose<kernel_shape=[2,2], strides=[2,2], pads=[0,0,0,0]>(x, w)"
         constants = {"w": weights(4, 4, 2, 2)}
     else:
         up = 'Resize<mode="linear">(x, roi, scales)'

@@ -1,7 +1,7 @@
 from tidl_regress.graphs import output_shape, parse, variable_inputs
 from tidl_regress.graphs.nodes import input_value
 from tidl_regress.rewrites.arithmetic import gemm_as_matmul
-from tidl_regress.toys.dense import steady_operands
+from tidl_regress.toys.dense import steady_operands, steady_rows
 
 TWIN = {"rows": 1}
 PARAMETERS = {"rows": [1, 2, 4, 16, 64]}
@@ -11,6 +11,10 @@ def toy(rows=16):
     return parse(
         f"toy (float[{rows},16] a) => (y) {{ [dense] y = Gemm(a, b, c) }}", **steady_operands(16, 64)
     )
+
+
+def inputs(rng, rows=16):
+    return {"a": steady_rows(rng, rows, 16)}
 
 
 def trigger(node, config):

@@ -1,6 +1,6 @@
 from tidl_regress.graphs import is_foldable, parse
 from tidl_regress.rewrites.arithmetic import gemm_as_matmul
-from tidl_regress.toys.dense import steady_operands
+from tidl_regress.toys.dense import steady_operands, steady_rows
 
 TWIN = {"variable_b": False}
 OPERANDS = steady_operands(16, 64)
@@ -12,7 +12,7 @@ def toy(variable_b=True):
 
 
 def inputs(rng, variable_b=True):
-    frame = {"a": rng.uniform(-1, 1, (1, 16)).astype("float32")}
+    frame = {"a": steady_rows(rng, 1, 16)}
     return frame | ({"b": OPERANDS["b"]} if variable_b else {})
 
 

@@ -10,7 +10,9 @@ def toy(size=160):
     # Pixel centres, so that no rounding of the grid can pick a neighbour.
     pixels = np.random.RandomState(0).randint(size, size=(1, 16, 16, 2))
     return parse(
-        f'toy (float[1,2,{size},{size}] x) => (y) {{ [warp] y = GridSample<mode="nearest">(x, grid) }}',
+        f"""toy (float[1,2,{size},{size}] x) => (y) {{
+            [warp] y = GridSample<mode="nearest", padding_mode="zeros", align_corners=0>(x, grid)
+        }}""",
         opset=16,
         grid=((2 * pixels + 1) / size - 1).astype("float32"),
     )

@@ -11,9 +11,11 @@ def toy(channels=1):
 
 def trigger(node, config):
     shape = input_shape(node)
-    axes = tuple(range(len(shape)))
-    swaps_channels_and_width = attribute(node, "perm") == axes[:-3] + axes[-3:][::-1]
-    return swaps_channels_and_width and len(shape) > 3 and shape[-3] == 1 and min(shape[-2:]) > 1
+    order = attribute(node, "perm", range(len(shape))[::-1]) if shape else ()
+    long = [axis for axis in order if shape[axis] > 1]
+    keeps_sizes = [shape[axis] for axis in long] == [size for size in shape if size > 1]
+    moves_by_ones = all(1 in (shape[place], shape[axis]) for place, axis in enumerate(order) if place != axis)
+    return keeps_sizes and moves_by_ones and long != sorted(long)
 
 
 rewrite = swap_plane_then_reshape

@@ -7,7 +7,18 @@ from tidl_regress.graphs.build import weights
 
 
 def steady_operands(depth: int, columns: int) -> dict[str, NDArray[np.float32]]:
-    """`b` and `c`. The first two outputs are bias alone, and fix the range of every frame."""
-    b, c = weights(columns, depth).T.copy(), weights(columns, 4)[None, :, 0].copy()
-    b[:, :2], c[0, :2] = 0, (-3, 3)
+    """`b` and `c`. The first two outputs read only the ones of `steady_rows`, and fix each frame's range.
+
+    A large bias would do that too, but TIDL clips it.
+    """
+    b, c = weights(columns, depth).T.copy(), weights(columns, 4)[None, :, 0] / 8
+    b[:, :2] = 0
+    b[0, :2] = (-2.5, 2.5)
     return {"b": b, "c": c}
+
+
+def steady_rows(rng: np.random.RandomState, rows: int, depth: int) -> NDArray[np.float32]:
+    """`a`: noise, with a first column of ones."""
+    a = rng.uniform(-1, 1, (rows, depth)).astype(np.float32)
+    a[:, 0] = 1
+    return a

@@ -3,7 +3,7 @@
 import onnx_ir as ir
 
 from tidl_regress.graphs.neighbours import only_reader
-from tidl_regress.graphs.nodes import Shape
+from tidl_regress.graphs.nodes import Shape, attribute, constant
 from tidl_regress.graphs.tensors import is_unsigned
 from tidl_regress.offload.layer import C, Layer, aligned, busy_axes
 from tidl_regress.offload.rule import Rule, Source
@@ -56,6 +56,13 @@ def _unsigned_inputs(matmul: Layer) -> int | None:
     if matmul.constants:
         return None
     return sum(is_unsigned(matmul.node, index) for index in (0, 1))
+
+
+def _is_clipped_to_unsigned(matmul: Layer) -> bool:
+    """A Clip is merged into the MatMul; a Relu stays a layer of its own."""
+    clip = only_reader(matmul.node, "Clip")
+    low = None if clip is None else attribute(clip, "min", constant(clip, 1))
+    return low is not None and bool(low >= 0)
 
 
 RULES = (
@@ -190,7 +197,7 @@ RULES = (
     Rule(
         "MatMul",
         "MatMul with signed inputs & unsigned output is not supported",
-        lambda n: _unsigned_inputs(n) == 0 and only_reader(n.node, "Relu"),
+        lambda n: _unsigned_inputs(n) == 0 and _is_clipped_to_unsigned(n),
         name="matmul_unsigned_output",
         since="10.0",
         fatal=True,
