@@ -1,7 +1,7 @@
 from tidl_regress.graphs import parse
 from tidl_regress.rewrites.arithmetic import spell_out_activation
 
-TWIN = {"op": "Sigmoid"}
+TWIN = {"op": "Relu"}  # with scale type 4, a Sigmoid is wrong on AM62A
 
 
 def toy(op="HardSigmoid<alpha=1.0, beta=0.5>"):
