@@ -70,7 +70,7 @@ def test_no_packaged_observation_is_stale():
             "grouped_deconv",
             "model.py",
             "4, 4),",
-            "4, 4) * (np.arange(8) > 0).reshape(8, 1, 1, 1),",
+            "4, 4) * (np.arange(8 // group) > 0).reshape(-1, 1, 1),",
             "after up would pass",
         ),
         ("reducemean_over_plane_on_arm", "model.py", "4, 4)}", "4, 4) / 50 + 1}", "too near the limit"),

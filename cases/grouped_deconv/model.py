@@ -14,11 +14,15 @@ def toy(group=2, size=8):
     )
 
 
+def is_spared(node, config):
+    """From 11_02_04_00, the importer's order of weights happens to be right for two shapes."""
+    filters = input_shape(node, 1)
+    suits = len(filters) == 4 and (filters[1] == 1 or filters[0] == attribute(node, "group", 1) ** 2)
+    return suits and config.release.since("11_02_04_00")
+
+
 def trigger(node, config):
-    group, filters = attribute(node, "group", 1), input_shape(node, 1)
-    # The importer's order of weights happens to be right for these shapes.
-    is_spared = len(filters) == 4 and (filters[1] == 1 or filters[0] == group * group)
-    return group > 1 and not (is_spared and config.release.since("11_02_04_00"))
+    return attribute(node, "group", 1) > 1 and not is_spared(node, config)
 
 
 rewrite = ungroup

@@ -31,7 +31,7 @@ def predict(model: ir.Model, config: Config) -> Prediction:
     setup = Setup.of(config)
     layers = {node: Layer(node, setup) for node in model.graph}
     fused = {node: found for found in find_patterns(layers, patterns_of(setup.release)) for node in found}
-    refused, fatal = _check(layer for node, layer in layers.items() if node not in fused)
+    refused, fatal = _check((layers[node] for node in layers if node not in fused), config.options.flow)
 
     if config.options.flow is Flow.TIDLRT:
         whole = [node for node in layers if node not in refused]
@@ -52,13 +52,13 @@ def predict(model: ir.Model, config: Config) -> Prediction:
     return Prediction(placement, reasons, by_name(errors), tuple(assumed))
 
 
-def _check(layers: Iterable[Layer]) -> tuple[dict[Node, str], dict[Node, str]]:
+def _check(layers: Iterable[Layer], flow: Flow) -> tuple[dict[Node, str], dict[Node, str]]:
     """The messages for the nodes that are refused, and for those that are accepted and fail later."""
     refused: dict[Node, str] = {}
     fatal: dict[Node, str] = {}
     for layer in layers:
         for rule in in_force(layer.node.op_type, layer.setup.target, layer.setup.bits):
-            if rule.stops(layer):
+            if rule.stops(layer) and not (rule.misses_config_files and flow is Flow.TIDLRT):
                 (fatal if rule.fatal else refused)[layer.node] = rule.message.format_map(layer)
                 break
     return refused, fatal

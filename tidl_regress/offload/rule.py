@@ -48,6 +48,8 @@ class Rule:
     """Checked as the node is read. From 11.2, an operator's other rules spare a node of constants alone."""
     fatal: bool = False
     """Checked only after the graph is cut, so it fails the compile instead of moving the node to Arm."""
+    misses_config_files: bool = False
+    """That flow checks only the optimised graph, where this rule no longer applies."""
 
     def is_in(self, release: Release) -> bool:
         return within(release, self.since, self.until) and not (self.lapsed and within(release, *self.lapsed))

@@ -54,6 +54,7 @@ RULES = (
         "PRelu slope should be same or broadcast-able to input channel dimension",
         _slope_is_not_per_channel,
         since="11.2",
+        misses_config_files=True,
     ),
     # Before 9.1 only a flat input is supported, but that is not checked (TIDL-2593).
     # 9.2 complains of another axis, and accepts the node all the same.

@@ -272,6 +272,7 @@ _CONV_TRANSPOSE = (
         lambda n: _deconv_is_not(n, (2, 2, 0), (3, 2, None), (4, 2, 1), (5, 4, 1)),
         name="deconv_geometry",
         since="11.2",
+        misses_config_files=True,
     ),
     Rule(
         "ConvTranspose",
