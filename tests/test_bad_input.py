@@ -90,7 +90,7 @@ def test_a_broken_observation_hides_no_other_case():
 
 def test_a_post_leaves_out_private_cases_and_the_toy_leads_to_a_new_one():
     copy_case("grouped_deconv", Path("private"), "our_secret")
-    onnx.save(centernet_decoder(), "net.onnx")
+    onnx.save(centernet_decoder(group=2), "net.onnx")
     check = ["--check", "! grep -q ConvTranspose {}", "--max-checks", "8"]
     ended = command("reduce", "net.onnx", "-o", "toy.onnx", *check, "--bundle", "post", "--cases", "private")
     assert "our_secret" in ended.out

@@ -206,7 +206,7 @@ def test_predictions_are_listed_and_never_qualify(network):
 
 def test_the_terminal_folds_what_did_not_run_and_the_file_lists_it(tmp_path):
     cases = ["conv_6x6_kernel", "board_needs_root", "ort_avgpool_ceil_mode", "tflite_large_resize_segfault"]
-    cases += ["deconv_config_flow", "tvm_deconv_dilation", "pad_first_batch_only"]
+    cases += ["deconv_config_flow", "tvm_deconv_dilation", "transpose_single_channel_swap"]
     ended = command("qualify", *cases, *SIDES, "--soc", "am68a", "-o", tmp_path / "all.md")
     assert "And 1 more reason, which --output lists." in ended.out
     assert "the tvm flow" not in ended.out
