@@ -11,7 +11,7 @@ def steady_operands(depth: int, columns: int) -> dict[str, NDArray[np.float32]]:
 
     A large bias would do that too, but TIDL clips it.
     """
-    b, c = weights(columns, depth).T.copy(), weights(columns, 4)[None, :, 0] / 8
+    b, c = weights(columns, depth).T.copy(), weights(columns, 4)[None, :, 0] / np.float32(8)
     b[:, :2] = 0
     b[0, :2] = (-2.5, 2.5)
     return {"b": b, "c": c}
