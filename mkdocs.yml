@@ -2,9 +2,10 @@ site_name: TIDL known issues
 site_description: What goes wrong in TI's compiler and runtime for neural networks, and the way out.
 site_url: !ENV [SITE_URL, null]
 
-# Every page that is not under docs/ comes from the cases, through this hook.
-hooks:
-  - tidl_regress/site/hook.py
+# `tidl-regress site` writes the pages as files, and then builds them with no hook.
+# The hook does that first step for `mkdocs serve` and `mkdocs build`.
+hooks: [tidl_regress/site/hook.py]
+watch: [cases]
 
 nav:
   - Home: index.md
@@ -33,12 +34,16 @@ nav:
       - Architecture: architecture.md
       - Benchmarks: benchmarks.md
 
+# A navigation that listed every case would make the build quadratic.
+not_in_nav: /*/*/index.md
+
 validation:
   anchors: warn
   unrecognized_links: warn
 
 theme:
   name: material
+  custom_dir: tidl_regress/site/theme
   font: false # web fonts would be requests to another host
   logo: assets/icon.svg
   favicon: assets/icon.svg
@@ -59,15 +64,9 @@ extra_css: [assets/site.css]
 extra_javascript:
   - { path: assets/home.js, type: module }
   - { path: assets/table.js, type: module }
+  - { path: assets/search.js, type: module }
 
-plugins:
-  - search:
-      # Release numbers, file names and identifiers stay whole.
-      separator: '[\s\-+*/,:;!?=#%|~^\[\](){}"''`]+|\.(?!\w)|&\w+;'
-      fields:
-        title: { boost: 6 }
-        tags: { boost: 4 }
-        text: { boost: 1 }
+plugins: [] # the site has its own search, which ranks as `tidl-regress cases` does
 
 markdown_extensions:
   - admonition

@@ -39,14 +39,10 @@ def at_home(page):
 
 def search(page, words):
     at_home(page)
-    page.keyboard.press("Escape")
-    page.click(".search-field")
-    expect(page.locator(".md-search-result__item")).to_have_count(0)
-    page.keyboard.insert_text(words)
-    page.keyboard.press("End")
-    page.wait_for_selector(".md-search-result__item")
-    links = page.locator(".md-search-result__item > a").evaluate_all("all => all.map(a => a.pathname)")
-    page.keyboard.press("Escape")
+    page.fill(".search input", words)
+    expect(page.locator("#search-results")).to_have_attribute("data-query", words)
+    links = page.locator("#search-results a").evaluate_all("all => all.map(a => a.pathname)")
+    page.fill(".search input", "")
     return [link.removeprefix("/project/").rstrip("/") for link in links]
 
 
@@ -66,7 +62,7 @@ def test_search_has_the_page_in_its_top_three(page, words):
 def test_an_example_search_runs_at_a_click(page):
     at_home(page)
     page.click(".chips >> text=TIDL-6889")
-    expect(page.locator(".md-search-result__list")).to_contain_text("Grouped ConvTranspose")
+    expect(page.locator("#search-results")).to_contain_text("Grouped ConvTranspose")
     page.keyboard.press("Escape")
 
 
@@ -205,8 +201,8 @@ def test_grades_differ_by_more_than_colour(page):
             return [[...bar.classList].at(-1), String([outlined && style.borderTopStyle, filled])];
         }))"""
     )
-    assert set(looks) == {"observed", "reported", "inferred", "promised", "unknown"}
-    assert len(set(looks.values())) == 5
+    assert set(looks) == {"observed", "reported", "inferred", "promised", "predicted", "unknown"}
+    assert len(set(looks.values())) == 6
 
 
 @pytest.mark.parametrize("address", ["./", "cases/", "cases/depthwise_wide_pad/", "releases/11_00_07_00/"])

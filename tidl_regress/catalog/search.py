@@ -30,7 +30,7 @@ ALIKE: dict[str, str] = WORDS["alike"] | {
 }
 
 _IGNORED = frozenset(WORDS["ignored"].split())
-_COMPOUND = re.compile(r"[a-z0-9]+(?:[-_.:]+[a-z0-9]+)*|[^\x00-\x7f\W]")
+COMPOUND = re.compile(r"[a-z0-9]+(?:[-_.:]+[a-z0-9]+)*|[^\x00-\x7f\W]")
 _OTHER = "-"
 """Stands for every term that the query lacks."""
 
@@ -44,18 +44,18 @@ def words(text: str) -> Iterator[str]:
         text = re.sub(pattern, lambda match: "".join(match.groups()), text)
     for pattern, spelling in WORDS["respelt"].items():
         text = re.sub(pattern, spelling, text)
-    for compound in _COMPOUND.findall(text):
+    for compound in COMPOUND.findall(text):
         parts = re.split(r"[-_.:]+", compound)
         yield from parts if len(parts) == 1 else [*parts, "".join(parts)]
 
 
 def terms(spelt: Sequence[str]) -> list[str]:
     """The stems of the words that matter, and of what they are other words for."""
-    stems, meanings = [*map(_stem, spelt)], _meanings()
+    stems, phrases = [*map(_stem, spelt)], meanings()
     meant = [
         meaning
         for start, stem in enumerate(stems)
-        for phrase, meaning in meanings.get(stem, ())
+        for phrase, meaning in phrases.get(stem, ())
         if stems[start : start + len(phrase)] == phrase
     ]
     return [stem for word, stem in zip(spelt, stems, strict=True) if word not in _IGNORED] + meant
@@ -123,10 +123,10 @@ def _corrected(asked: Sequence[str], vocabulary: Collection[str]) -> Iterator[st
 
 
 @cache
-def _meanings() -> dict[str, list[tuple[list[str], str]]]:
+def meanings() -> dict[str, list[tuple[list[str], str]]]:
     """By the first stem of each phrase."""
-    meanings: dict[str, list[tuple[list[str], str]]] = {}
+    found: dict[str, list[tuple[list[str], str]]] = {}
     for key, phrases in ALIKE.items():
         for stems in ([*map(_stem, words(phrase))] for phrase in phrases.split(", ")):
-            meanings.setdefault(stems[0], []).append((stems, _stem(key)))
-    return meanings
+            found.setdefault(stems[0], []).append((stems, _stem(key)))
+    return found

@@ -4,39 +4,45 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.exceptions import MkDocsException
+from mkdocs.plugins import get_plugin_logger
+from mkdocs.utils.yaml import yaml_load
 
 from tidl_regress.catalog import load_catalog
 from tidl_regress.checkout import CHECKOUT
 from tidl_regress.destinations import Destinations
 from tidl_regress.errors import UserError
 from tidl_regress.files import write_whole
+from tidl_regress.site.content import write_sources
+from tidl_regress.text import printable
 
 BUILT_FILES = ".built-files.json"
 """Marks a folder as a built site, and lists the only files that a later build may delete."""
 
 _HERE = Path(__file__).parent
 _CONFIG = (CHECKOUT or _HERE) / "mkdocs.yml"
-_DOCS = CHECKOUT / "docs" if CHECKOUT else _HERE.parent / "packaged_docs"
 
 
 def build_site(out: Path, private: Sequence[Path] = (), *, strict: bool = False) -> None:
-    """A build that fails leaves `out` as it was."""
+    """Writes the pages as files, and then runs MkDocs. A build that fails leaves `out` as it was."""
     out = Destinations().folder("-o", out)
     earlier = _earlier_build(out)
-    load_catalog(private)  # so that a wrong folder is named before MkDocs starts
-    with TemporaryDirectory() as fresh:
-        config = load_config(
-            str(_CONFIG), docs_dir=str(_DOCS), site_dir=fresh, hooks=[str(_HERE / "hook.py")], strict=strict
-        )
-        config.extra["cases"] = private
+    with TemporaryDirectory() as sources, TemporaryDirectory() as fresh:
+        broken = write_sources(load_catalog(private), Path(sources))
+        warn_of(broken)
+        if broken and strict:
+            raise UserError("The site was not built: in strict mode, no case may be broken.")
+        settings: dict[str, Any] = yaml_load(_CONFIG.read_text("utf-8")) | {"hooks": [], "watch": []}
+        settings["theme"]["custom_dir"] = str(_HERE / "theme")
         try:
-            build(config)
+            build(load_config(str(_CONFIG), **settings, docs_dir=sources, site_dir=fresh, strict=strict))
         except MkDocsException as error:
             raise UserError(f"The site was not built: {error.message.strip()}") from None
+        Path(fresh, BUILT_FILES).write_text(json.dumps(_files(Path(fresh))))
         built = {out / name: Path(fresh, name) for name in (BUILT_FILES, *_files(Path(fresh)))}
         for path in sorted(built.keys() - {out / BUILT_FILES, *earlier}):
             if path.exists():
@@ -53,8 +59,9 @@ def build_site(out: Path, private: Sequence[Path] = (), *, strict: bool = False)
             write_whole(path, source.read_bytes())
 
 
-def list_built_files(site: Path) -> None:
-    (site / BUILT_FILES).write_text(json.dumps(_files(site)))
+def warn_of(broken: Sequence[UserError]) -> None:
+    for problem in broken:
+        get_plugin_logger("cases").warning(printable(f"Left out a broken case: {problem}"))
 
 
 def _files(site: Path) -> list[str]:

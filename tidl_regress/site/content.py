@@ -1,51 +1,88 @@
-"""Everything that the site derives from a catalog."""
+"""Every file that MkDocs is given: the manual, the assets, and what the site derives from a catalog."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tidl_regress.catalog import Catalog
+from tidl_regress.catalog.toy import is_current
+from tidl_regress.checkout import CHECKOUT
 from tidl_regress.errors import UserError
-from tidl_regress.site.case_page import case_page
-from tidl_regress.site.case_table import table_page
+from tidl_regress.offload import COMMON_RULES, OPERATORS, Rule, rules_for
+from tidl_regress.site import reproduce, statuses
 from tidl_regress.site.data import data_files
-from tidl_regress.site.entries import Entry
-from tidl_regress.site.markup import Page
-from tidl_regress.site.operator_pages import operator_pages
-from tidl_regress.site.release_pages import release_pages
-from tidl_regress.site.soc_pages import soc_pages
+from tidl_regress.site.diagram import diagram
+from tidl_regress.site.entries import SERVED_SOCS, TARGETS, Entry, file_name
+from tidl_regress.site.page import TEMPLATES, Page, has_page
+from tidl_regress.site.releases import ReleaseView
+from tidl_regress.site.search import search_files
+from tidl_regress.targets import RELEASES, SOCS, release_id
 
-ASSETS = Path(__file__).with_name("assets")
-
-
-@dataclass(frozen=True)
-class SiteContent:
-    pages: list[Page]
-    files: dict[str, str | bytes]
-    """By path from the site's root."""
-    broken: list[UserError]
-    """Why each case that is left out could not be read or built."""
+MANUAL = CHECKOUT / "docs" if CHECKOUT else Path(__file__).parents[1] / "packaged_docs"
+_ASSETS = Path(__file__).with_name("assets")
 
 
-def site_content(catalog: Catalog) -> SiteContent:
+def _message(rule: Rule) -> str:
+    return re.sub(r"\{[^{}]*\}", "…", rule.message)
+
+
+TEMPLATES.globals |= {"RELEASES": RELEASES, "SOCS": SOCS, "SERVED_SOCS": SERVED_SOCS, "TARGETS": TARGETS}
+TEMPLATES.globals |= {"OPERATORS": OPERATORS, "statuses": statuses, "reproduce": reproduce}
+TEMPLATES.globals |= {f.__name__: f for f in (diagram, file_name, is_current, release_id, rules_for)}
+TEMPLATES.filters["message"] = _message
+
+
+def write_sources(catalog: Catalog, folder: Path) -> list[UserError]:
+    """Fills a new folder. Returns why each case that is left out could not be read or built."""
     entries, broken = [], list(catalog.broken.values())
     for case in catalog.cases.values():
         try:
             entries.append(Entry.of(case))
         except UserError as error:
             broken.append(error)
-    titles = {entry.case.id: entry.case.title for entry in entries}
-    related: dict[str, dict[str, str]] = {name: {} for name in titles}
+    manual = {path.name: path.read_text("utf-8") for path in MANUAL.glob("*.md")}
+    pages = list(_pages(sorted(entries, key=lambda entry: entry.order)))
+    files: dict[str, str | bytes] = {**manual, **data_files(entries), **search_files(entries, pages, manual)}
+    files |= {f"assets/{path.name}": path.read_bytes() for path in _ASSETS.iterdir()}
+    files |= {f"{page.address}/index.md": page.source for page in pages}
     for entry in entries:
-        for other in filter(titles.__contains__, entry.case.header.related):
-            related[entry.case.id][other], related[other][entry.case.id] = titles[other], entry.case.title
-    pages = [
-        *(case_page(entry, related[entry.case.id]) for entry in entries),
-        table_page(entries),
-        *release_pages(entries),
-        *soc_pages(entries),
-        *operator_pages(entries),
-    ]
-    files: dict[str, str | bytes] = {f"assets/{path.name}": path.read_bytes() for path in ASSETS.iterdir()}
-    files |= data_files(entries)
-    files |= {f"{page.address}/{name}": data for page in pages for name, data in page.downloads.items()}
-    return SiteContent(pages, files, broken)
+        files |= {f"cases/{entry.case.id}/{name}": data for name, data in entry.downloads.items()}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return broken
+
+
+def _pages(entries: Sequence[Entry]) -> Iterator[Page]:
+    cases = {entry.case.id: entry.case for entry in entries}
+    related: dict[str, dict[str, str]] = {name: {} for name in cases}
+    for name, case in cases.items():
+        for other in filter(cases.__contains__, case.header.related):
+            related[name][other], related[other][name] = cases[other].title, case.title
+    for entry, (name, case) in zip(entries, cases.items(), strict=True):
+        yield Page(f"cases/{name}", case.title, "case.html", {"entry": entry, "related": related[name]})
+    yield Page("cases", "All cases", "cases.html", {"entries": entries})
+
+    views = [ReleaseView(release, entries) for release in RELEASES.values()]
+    for view in views:
+        yield Page(f"releases/{view.release}", f"TIDL tools {view.release}", "release.html", {"view": view})
+    yield Page("releases", "Releases", "releases.html", {"views": views})
+
+    by_soc = {
+        name: [entry for entry in entries if (soc.uses_tools_of or name) in entry.socs]
+        for name, soc in SOCS.items()
+    }
+    for name, soc in SOCS.items():
+        title = f"{name} ({', '.join(soc.aliases)})" if soc.aliases else name
+        yield Page(f"socs/{name}", title.upper(), "soc.html", {"soc": soc, "entries": by_soc[name]})
+    yield Page("socs", "SoCs", "socs.html", {"by_soc": by_soc})
+
+    by_operator: dict[str, list[Entry]] = {name: [] for name in OPERATORS}
+    for entry in entries:
+        for name in filter(has_page, entry.case.header.operators):
+            by_operator.setdefault(name, []).append(entry)
+    for name, own in by_operator.items():
+        yield Page(f"operators/{name}", f"{name} operator", "operator.html", {"name": name, "entries": own})
+    yield Page(
+        "operators", "Operators", "operators.html", {"by_operator": by_operator, "rules": COMMON_RULES}
+    )

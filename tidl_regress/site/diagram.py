@@ -8,10 +8,10 @@ from statistics import fmean
 from textwrap import wrap
 
 import onnx_ir as ir
+from markupsafe import Markup
 
 from tidl_regress.graphs.nodes import attribute, label, variable_inputs
-from tidl_regress.site.markup import Html, tag
-from tidl_regress.text import counted
+from tidl_regress.site.page import TEMPLATES
 
 MAX_NODES = 20
 _COLUMNS = 40
@@ -33,9 +33,10 @@ class _Box:
         self.row: int = max((source.row + 1 for source in self.sources), default=0)
         self.width = max(map(len, self.lines), default=0) * _LETTER + 3 * _PADDING * bool(self.lines)
         self.height = len(self.lines) * _LINE + 2 * _PADDING
+        self.placed_lines = [(_PADDING + 12 + index * _LINE, line) for index, line in enumerate(self.lines)]
 
 
-def diagram(graph: ir.Graph, suspects: frozenset[str]) -> Html:
+def diagram(graph: ir.Graph, suspects: frozenset[str]) -> Markup:
     nodes = list(graph)
     first_suspect = next((index for index, node in enumerate(nodes) if label(node) in suspects), 0)
     start = max(0, min(first_suspect - MAX_NODES // 2, len(nodes) - MAX_NODES))
@@ -45,17 +46,15 @@ def diagram(graph: ir.Graph, suspects: frozenset[str]) -> Html:
     left = min((box.x - box.width / 2 for box in boxes), default=0) - _MARGIN
     width = max((box.x + box.width / 2 for box in boxes), default=0) + _MARGIN - left
     height = max((box.y + box.height for box in boxes), default=0) + 2 * _MARGIN
-    picture = tag(
-        "svg",
-        (_edge(source, box) for box in boxes for source in box.sources),
-        map(_drawn, boxes),
-        viewBox=f"{left:.0f} {-_MARGIN} {width:.0f} {height:.0f}",
+    picture = TEMPLATES.get_template("diagram.html").render(
+        boxes=boxes,
+        edges=[_edge(source, box) for box in boxes for source in box.sources],
+        view_box=f"{left:.0f} {-_MARGIN} {width:.0f} {height:.0f}",
         width=round(width),
-        role="img",
-        aria_label=f"The toy's graph: {', '.join(node.op_type for node in shown)}",
+        shown=shown,
+        total=len(nodes),
     )
-    part = f"{len(shown)} of the toy's {counted(len(nodes), 'node')}." if len(shown) < len(nodes) else None
-    return tag("div.diagram", picture, part and tag("p.aside", part))
+    return Markup(picture)
 
 
 def _boxes(nodes: list[ir.Node], suspects: frozenset[str]) -> list[_Box]:
@@ -66,7 +65,7 @@ def _boxes(nodes: list[ir.Node], suspects: frozenset[str]) -> list[_Box]:
             makers.setdefault(value, _Box("tensor", [_tensor(value)]))
         is_suspect = label(node) in suspects
         box = _Box(
-            "node.suspect" if is_suspect else "node",
+            "node suspect" if is_suspect else "node",
             [node.op_type + (" ◀ suspect" if is_suspect else ""), *_details(node)],
             list(dict.fromkeys(makers[value] for value in variable_inputs(node))),
         )
@@ -105,24 +104,12 @@ def _lay_out(boxes: list[_Box]) -> None:
         top += height + _DROP
 
 
-def _edge(source: _Box, box: _Box) -> Html:
+def _edge(source: _Box, box: _Box) -> str:
     x = round(box.x + max(-box.width / 4, min(box.width / 4, source.x - box.x)))
     start_x, start, end = round(source.x), round(source.y + source.height), round(box.y)
     bend = (start + end) // 2
     tip = "m-4 -5l4 5l4 -5" if box.lines else f"v{box.height:.0f}"
-    return tag("path.edge", d=f"M{start_x} {start}C{start_x} {bend + 6} {x} {bend - 8} {x} {end}{tip}")
-
-
-def _drawn(box: _Box) -> Html:
-    if not box.lines:
-        return Html()
-    left, width = round(-box.width / 2), round(box.width)
-    return tag(
-        f"g.{box.style}",
-        tag("rect", x=left, width=width, height=box.height, rx=17 if box.style == "tensor" else 6),
-        (tag("text", line, y=_PADDING + 12 + index * _LINE) for index, line in enumerate(box.lines)),
-        transform=f"translate({box.x:.0f} {box.y:.0f})",
-    )
+    return f"M{start_x} {start}C{start_x} {bend + 6} {x} {bend - 8} {x} {end}{tip}"
 
 
 def _details(node: ir.Node) -> list[str]:

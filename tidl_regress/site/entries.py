@@ -53,6 +53,30 @@ class Entry:
         return {target: found for target, found in self.statuses.items() if found.state.is_issue}
 
     @property
+    def order(self) -> tuple[str, str]:
+        """Defects, then limits, then set-up."""
+        return self.case.header.kind, self.case.title.lower()
+
+    @property
+    def downloads(self) -> dict[str, bytes]:
+        return self.toys.files if self.toys else {}
+
+    @cached_property
+    def socs(self) -> set[str]:
+        return {*self.unplaced_socs, *(target.soc.name for target in self.affected)}
+
+    @cached_property
+    def inferences(self) -> list[str]:
+        return [*dict.fromkeys(step for found in self.statuses.values() for step in found.known.inferred)]
+
+    @property
+    def sources(self) -> dict[tuple[str, str | None], list[Report]]:
+        reports: dict[tuple[str, str | None], list[Report]] = {}
+        for report in self.case.header.reports:
+            reports.setdefault((report.source, report.url), []).append(report)
+        return reports
+
+    @cached_property
     def unplaced(self) -> list[Report]:
         """Reports of the issue that name no release in the table."""
         return [

@@ -6,7 +6,7 @@ from typing import Any
 from tidl_regress.catalog import Case
 from tidl_regress.logs import facts, pasted
 from tidl_regress.logs.signature import COLOUR
-from tidl_regress.site.markup import prose
+from tidl_regress.site.page import prose
 from tidl_regress.triage import context
 from tidl_regress.triage.clues import index_of
 from tidl_regress.triage.matching import NEAR

@@ -1,17 +1,12 @@
-// The home page: its search field, and the box that matches a pasted log. The log never leaves the page.
+// The home page's box that matches a pasted log. The log never leaves the page.
 
+import { element } from "./dom.js";
 import { decoded } from "./log.js";
 import { matchLog } from "./signatures.js";
 
 const box = document.getElementById("log");
 const results = document.getElementById("log-results");
 let signatures;
-
-function element(name, properties, ...children) {
-  const made = Object.assign(document.createElement(name), properties);
-  made.append(...children);
-  return made;
-}
 
 const ROLES = { consequence: "It followed from the above.", warning: "It spoils the result.", fallback: "It runs on Arm." };
 
@@ -61,18 +56,7 @@ async function dropped(event) {
   showMatches();
 }
 
-function search(words) {
-  const field = document.querySelector(".md-search__input");
-  const toggle = document.getElementById("__search");
-  if (!toggle.checked) toggle.click();
-  field.value = words;
-  field.focus();
-}
-
 if (box) {
   box.addEventListener("input", showMatches);
   box.addEventListener("drop", dropped);
-  for (const button of document.querySelectorAll("[data-query]")) {
-    button.addEventListener("click", () => search(button.dataset.query));
-  }
 }
