@@ -11,7 +11,7 @@ PARAMETERS = {"transposed": [0, 1]}
 def toy(transposed=1):
     body = f"y = Gemm<transB={transposed}>(normal, w, b)"
     return parse(
-        f"toy (float[16,32] x) => (y) {{ normal = LayerNormalization<axis=-1>(x, gain, bias) {body} }}",
+        f"toy (float[256,32] x) => (y) {{ normal = LayerNormalization<axis=-1>(x, gain, bias) {body} }}",
         opset=17,
         gain=floats(*[0.5, 1] * 16),
         bias=weights(32) / 16,

@@ -1,5 +1,3 @@
-import numpy as np
-
 from tidl_regress.graphs import constant_layout, floats, input_shape, only_reader, parse, producer, weights
 from tidl_regress.graphs.fusions import ends_layer_norm
 from tidl_regress.graphs.merges import is_asymmetric
@@ -13,17 +11,12 @@ PARAMETERS = {"activation": ["Relu", "Tanh"]}
 def toy(activation="Relu"):
     body = f"active = {activation}(normal) y = MatMul(active, w)"
     return parse(
-        f"toy (float[16,32] x) => (y) {{ normal = LayerNormalization<axis=-1>(x, gain, bias) {body} }}",
+        f"toy (float[256,32] x) => (y) {{ normal = LayerNormalization<axis=-1>(x, gain, bias) {body} }}",
         opset=17,
         gain=floats(*[0.5, 1] * 16),
         bias=weights(32) / 16,
         w=weights(32, 32),
     )
-
-
-def inputs(rng, **params):
-    # Two levels, so that rounding in the norm stays far below the error limit.
-    return {"x": rng.permuted(np.tile(floats(-1, 1), (16, 16)), axis=1)}
 
 
 def trigger(node, config):
