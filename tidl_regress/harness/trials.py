@@ -120,11 +120,10 @@ class CaseTrial(Trial):
         if backend.origin.is_prediction and header.component == "onnxruntime":
             return "it is ONNX Runtime's, which is not predicted; --backend arm runs it"
         toy, release = toy_of(self.case, self.variant.name, self.flow), self.target.release
+        # A missing kernel is for the run to show, so no node is taken to be on Arm.
+        too_new, twin_too = (unloadable(each.model, release, on_arm=()) for each in (toy, toy.twin))
         # Where the twin loads and the symptom is a refusal, being too new may be the very point.
-        is_the_point = self.variant.failure.symptom is Symptom.COMPILE_ERROR and not unloadable(
-            toy.twin.model, release
-        )
-        return None if is_the_point else unloadable(toy.model, release)
+        return None if self.variant.failure.symptom is Symptom.COMPILE_ERROR and not twin_too else too_new
 
     def _observe(self, toy: Toy, runner: Runner, target: Target, fresh: bool = False) -> Seen:
         original = toy_of(self.case, self.variant.name, self.flow)
