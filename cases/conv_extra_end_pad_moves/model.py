@@ -1,5 +1,5 @@
-from tidl_regress.graphs import input_shape, output_shape, weights, window
-from tidl_regress.graphs.merges import merged_pads
+from tidl_regress.graphs import weights, window
+from tidl_regress.graphs.merges import merged_pads, outgrows_input
 from tidl_regress.rewrites.padding import pad_evenly_then_slice
 from tidl_regress.toys.patterns import spelt_out
 
@@ -12,9 +12,8 @@ def toy(start=1, end=2):
 
 
 def trigger(node, config):
-    old, sizes = window(node), (input_shape(node)[2:], output_shape(node)[2:])
-    growth = [after - before for before, after in zip(*sizes, strict=False)]
-    if len(growth) != 2 or min(growth) < 0 or not any(growth) or old.kernel == (1, 1) or merged_pads(node):
+    old = window(node)
+    if not outgrows_input(node) or old.kernel == (1, 1) or merged_pads(node):
         return False
     return any(start < end for start, end in zip(old.pads[:2], old.pads[2:], strict=True))
 

@@ -44,13 +44,24 @@ def merged_pads(node: Node) -> Shape:
     return pads if halves == (max(pads[::2]), max(pads[1::2])) else ()
 
 
-def needed_pads(node: Node, plane: Shape) -> Shape:
-    """For each axis, the padding in all that the windows reach, on an input of that size."""
-    old = window(node)
-    axes = zip(plane, output_shape(node)[2:], old.kernel, old.strides, old.dilations, strict=False)
-    return tuple(
-        max(0, (out - 1) * step + (side - 1) * gap + 1 - size) for size, out, side, step, gap in axes
-    )
+def outgrows_input(conv: Node) -> bool:
+    """Whether its output is larger on an axis and smaller on none, so that the importer adds a Pad layer."""
+    growth = [new - old for old, new in zip(input_shape(conv)[2:], output_shape(conv)[2:], strict=False)]
+    return len(growth) == 2 and min(growth) >= 0 < max(growth)
+
+
+def starts_elsewhere(conv: Node) -> bool:
+    """Whether a Conv's first window is misplaced. The importer keeps one flag for the sides of both axes."""
+    old, plane = window(conv), input_shape(conv)[2:]
+    top, left, bottom, right = old.pads
+    is_end_heavy = top < bottom and left < right
+    for axis, size in enumerate(plane):
+        reach = (old.kernel[axis] - 1) * old.dilations[axis] + 1
+        total = (output_shape(conv)[axis + 2] - 1) * old.strides[axis] + reach - size
+        larger = max(old.pads[axis::2])
+        if old.pads[axis] != (larger - reach // 2 + int(total / 2) if is_end_heavy else larger):
+            return True
+    return False
 
 
 def is_patch_embedding(node: Node | None) -> bool:

@@ -69,8 +69,10 @@ def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
         return bounds.indices(assumed[axis]) != bounds.indices(real[axis]) and (
             assumed[axis] < real[axis] or min(cut.start, cut.end) < 0
         )
-    has_channel_data = reader.op_type in {"Conv", "ConvTranspose"} or (
+    has_channel_data = (reader.op_type in {"Conv", "ConvTranspose"} and rank == 4) or (
         is_affine(reader) and reader.op_type != "BatchNormalization" and not changes_nothing(reader)
+        and not consumers(reader, "Erf")  # the start of a GELU, which needs no constants
+
     )
     return has_channel_data and assumed[_CHANNELS] != real[_CHANNELS]
 

@@ -1,6 +1,6 @@
 """Which nodes each release takes for the C7x, and how it cuts them into subgraphs."""
 
-from tidl_regress.offload.limits import refused_by
+from tidl_regress.offload.limits import refused_by, stays_on_arm
 from tidl_regress.offload.operators import OPERATORS
 from tidl_regress.offload.prediction import Prediction, predict
 from tidl_regress.offload.rule import Rule
@@ -15,4 +15,5 @@ __all__ = [
     "refused_by",
     "rules_for",
     "rules_named",
+    "stays_on_arm",
 ]

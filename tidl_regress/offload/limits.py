@@ -47,6 +47,13 @@ def refused_by(
     return LimitTrigger(names, where, find_release(as_in) if as_in else None)
 
 
+def stays_on_arm(node: Node, config: Config) -> bool:
+    """Whether any rule refuses it. For a trigger whose defect also needs a neighbour on the C7x."""
+    layer = Layer(node, Setup(config.target, config.options))
+    rules = in_force(node.op_type, config.target, config.bits)
+    return any(rule.stops(layer) for rule in rules) and not is_fused(layer)
+
+
 @cache
 def _nearest_with(name: str, release: Release) -> Release:
     """The release or its nearest ancestor, or else the first of all, that has the rule."""

@@ -1,0 +1,25 @@
+from tidl_regress.graphs import input_shape, output_shape, weights, window
+from tidl_regress.graphs.merges import merged_pads, outgrows_input, starts_elsewhere
+from tidl_regress.rewrites.padding import pad_apart
+from tidl_regress.toys.patterns import spelt_out
+
+TWIN = {"top": 1}
+PARAMETERS = {"top": [0, 1], "left": [0, 1], "stride": [1, 2]}
+
+
+def toy(top=0, left=1, stride=2):
+    return spelt_out(
+        f"y = Conv<strides={[stride] * 2}, pads={[top, left, 1, 1]}>(x, w)", w=weights(4, 4, 3, 3)
+    )
+
+
+def trigger(node, config):
+    old = window(node)
+    if len(input_shape(node)) != 4 or not output_shape(node) or merged_pads(node) or outgrows_input(node):
+        return False
+    # The importer widens this kernel, and moves the pads of a 1x1 one out.
+    is_rebuilt = old.kernel == old.strides in {(1, 1), (2, 2)}
+    return not is_rebuilt and starts_elsewhere(node)
+
+
+rewrite = pad_apart
