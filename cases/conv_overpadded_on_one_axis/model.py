@@ -17,9 +17,9 @@ def trigger(node, config):
         return False
     is_moved_in = added and not any(old.pads) and added[1] == added[3] and (added[0] or added[2])
     pads = (0, added[1], 0, added[3]) if is_moved_in else old.pads
-    totals = [sum(pads[axis::2]) for axis in (0, 1)]
     spans = [(side - 1) * gap for side, gap in zip(old.kernel, old.dilations, strict=True)]
-    return any(spans[axis] and not totals[axis] and totals[1 - axis] > spans[1 - axis] for axis in (0, 1))
+    is_wide = [pads[at] > span // 2 or pads[at + 2] > span - span // 2 for at, span in enumerate(spans)]
+    return any(spans[at] and not any(pads[at::2]) and is_wide[1 - at] for at in (0, 1))
 
 
 rewrite = pad_evenly_then_slice

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import input_shape, output_shape, weights, window
-from tidl_regress.graphs.merges import merged_pads, outgrows_input, starts_elsewhere
+from tidl_regress.graphs.merges import has_unpadded_axis, merged_pads, outgrows_input, starts_elsewhere
 from tidl_regress.rewrites.padding import pad_apart
 from tidl_regress.toys.patterns import spelt_out
 
@@ -19,7 +19,9 @@ def trigger(node, config):
         return False
     # The importer widens this kernel, and moves the pads of a 1x1 one out.
     is_rebuilt = old.kernel == old.strides in {(1, 1), (2, 2)}
-    return not is_rebuilt and starts_elsewhere(node)
+    # With an unpadded axis it is computed with even pads, and cropped.
+    is_cropped = old.strides == (1, 1) and config.soc.name != "am68pa" and has_unpadded_axis(node)
+    return not is_rebuilt and not is_cropped and starts_elsewhere(node)
 
 
 rewrite = pad_apart

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import consumers, parse, weights
-from tidl_regress.graphs.merges import FLAT_READERS, last_merged, pool_before_dense_conv
+from tidl_regress.graphs.merges import last_merged, pool_before_dense_conv
 from tidl_regress.rewrites.fences import fence_inputs
 
 TWIN = {"outputs": "y"}
@@ -14,7 +14,9 @@ def toy(outputs="y, gains"):
 def trigger(node, config):
     if pool_before_dense_conv(node) is None:
         return False
-    return any(reader.op_type not in FLAT_READERS for reader in consumers(last_merged(node)))
+    return any(
+        reader.op_type not in {"Flatten", "Reshape", "Softmax"} for reader in consumers(last_merged(node))
+    )
 
 
 rewrite = fence_inputs

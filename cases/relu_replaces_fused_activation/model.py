@@ -1,5 +1,5 @@
 from tidl_regress.graphs import producer
-from tidl_regress.graphs.fusions import is_fused_activation
+from tidl_regress.graphs.fusions import gelu, is_fused_activation
 from tidl_regress.graphs.neighbours import has_other_readers
 from tidl_regress.rewrites.fences import fence_inputs
 from tidl_regress.toys.patterns import GELU, SILU, spelt_out
@@ -13,7 +13,9 @@ def toy(after="Relu", fused="SiLU"):
 
 
 def trigger(node, config):
-    return not has_other_readers(node) and is_fused_activation(producer(node))
+    maker = producer(node)
+    # A fused GELU keeps the count of readers of its first node, which is 1.
+    return is_fused_activation(maker) and (not has_other_readers(node) or bool(gelu(maker)))
 
 
 rewrite = fence_inputs

@@ -15,7 +15,12 @@ def toy(rows=0, kernel=3):
 
 def trigger(node, config):
     old = window(node)
-    if len(old.pads) != 4 or merged_pads(node) or config.soc.name == "am68pa":
+    if (
+        len(old.pads) != 4
+        or merged_pads(node)
+        or old.kernel == old.strides == (2, 2)
+        or config.soc.name == "am68pa"
+    ):
         return False
     is_moved_out = old.kernel == old.strides == (1, 1) and not is_channel_scale(node)
     pads = (old.pads if is_moved_out else ()) if any(old.pads) else pads_before(node)

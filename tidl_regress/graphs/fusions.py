@@ -10,7 +10,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from tidl_regress.graphs.affine import computes, is_affine, source
-from tidl_regress.graphs.nodes import Node, constant, consumers, input_shape, output_shape, variable_inputs
+from tidl_regress.graphs.extents import cut_axis, single_cut
+from tidl_regress.graphs.nodes import (
+    Node,
+    constant,
+    consumers,
+    input_shape,
+    output_shape,
+    producer,
+    variable_inputs,
+)
 from tidl_regress.graphs.tensors import constant_layout
 
 ELEMENTWISE = ("Add", "Sub", "Mul", "Div", "Max", "Min", "Sum")
@@ -83,6 +92,16 @@ def logit(last: Node) -> list[Node]:
         if rest and direct and rest[0] is direct[0] and clip_bounds(rest[0]) == (0, 1):
             return [*direct, *rest[1:], ratio, last] if len(consumers(rest[0])) == 2 else []
     return []
+
+
+def wrap_around(concat: Node) -> list[Node]:
+    """A Pad, and the Concat that puts its last rows before it and its first rows after it."""
+    below, pad, above = (producer(concat, at) for at in range(3))
+    if pad is None or pad.op_type != "Pad" or len(concat.inputs) != 3 or len(consumers(pad)) != 3:
+        return []
+    rows = [each for each in (below, above) if each and each.op_type == "Slice" and source(each) is pad]
+    cuts = [cut for each in rows if cut_axis(each) == -2 and (cut := single_cut(each))]
+    return [pad, concat] if len(cuts) == 2 and cuts[0].end >= cuts[0].size and cuts[1].start == 0 else []
 
 
 def clip_bounds(clip: Node) -> tuple[float, float]:

@@ -17,6 +17,8 @@ from tidl_regress.graphs.nodes import (
 )
 from tidl_regress.options import Config
 
+_HEAD_READERS = frozenset(["Flatten", "Gemm", "MatMul", "Reshape", "Softmax"])
+
 
 def plane_pads(pad: Node | None) -> Shape:
     """Top, left, bottom and right of a Pad that adds zeros to the last two axes; empty for any other node."""
@@ -48,6 +50,11 @@ def outgrows_input(conv: Node) -> bool:
     """Whether its output is larger on an axis and smaller on none, so that the importer adds a Pad layer."""
     growth = [new - old for old, new in zip(input_shape(conv)[2:], output_shape(conv)[2:], strict=False)]
     return len(growth) == 2 and min(growth) >= 0 < max(growth)
+
+
+def has_unpadded_axis(conv: Node) -> bool:
+    old = window(conv)
+    return any(side > 1 and not any(old.pads[axis::2]) for axis, side in enumerate(old.kernel))
 
 
 def starts_elsewhere(conv: Node) -> bool:
@@ -115,8 +122,5 @@ def pool_before_dense_conv(conv: Node) -> Node | None:
     if input_shape(conv)[2:] != (1, 1) or window(conv).kernel != (1, 1) or affine_layer(conv):
         return None
     last = last_merged(conv)
-    is_head = gives_model_output(last) or any(reader.op_type in FLAT_READERS for reader in consumers(last))
+    is_head = gives_model_output(last) or any(reader.op_type in _HEAD_READERS for reader in consumers(last))
     return pool if is_head and input_shape(pool)[2:] != (1, 1) else None
-
-
-FLAT_READERS = frozenset(["Flatten", "Gemm", "MatMul", "Reshape", "Softmax"])

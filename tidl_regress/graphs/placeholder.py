@@ -55,7 +55,7 @@ def _is_in_layer_norm(mean: Node) -> bool:
 
 def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
     rank = len(input_shape(reader))
-    if not rank or not output_shape(reader):
+    if not output_shape(reader) or not (rank or is_affine(reader)):
         return False
     if reader.op_type in {"ReduceMean", "ReduceSum"}:
         return True
@@ -70,9 +70,10 @@ def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
             assumed[axis] < real[axis] or min(cut.start, cut.end) < 0
         )
     has_channel_data = (reader.op_type in {"Conv", "ConvTranspose"} and rank == 4) or (
-        is_affine(reader) and reader.op_type != "BatchNormalization" and not changes_nothing(reader)
+        is_affine(reader)
+        and reader.op_type != "BatchNormalization"
+        and not changes_nothing(reader)
         and not consumers(reader, "Erf")  # the start of a GELU, which needs no constants
-
     )
     return has_channel_data and assumed[_CHANNELS] != real[_CHANNELS]
 

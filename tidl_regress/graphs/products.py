@@ -19,7 +19,7 @@ def transposed_product(node: Node) -> Node | None:
 
 def takes_in_transpose(product: Node) -> bool:
     """Whether the Transpose that makes its second input becomes a flag of the layer."""
-    turned = producer(product, 1)
+    turned = producer(product, 1) if product.op_type == "MatMul" else None
     if turned is None or not swaps_last_two(turned) or turned.inputs[0] is product.inputs[0]:
         return False
     readers = turned.successors()

@@ -42,6 +42,7 @@ def fence_output(node: Node, config: Config) -> None:
 def as_reshape(node: Node, config: Config) -> None:
     """Write it as a Reshape."""
     new = Replacement(node)
-    is_pool = node.op_type == "GlobalAveragePool" and output_shape(node) == static_shape(new.x)
-    require(node.op_type in {"Flatten", "Squeeze"} or is_pool or changes_nothing(node), "it changes values")
+    is_same = output_shape(node) == static_shape(new.x) and new.x.dtype == node.outputs[0].dtype
+    is_copy = is_same and node.op_type in {"GlobalAveragePool", "Cast"}
+    require(node.op_type in {"Flatten", "Squeeze"} or is_copy or changes_nothing(node), "it changes values")
     new.finish(new.reshape(variable_inputs(node)[0], output_shape(node)))

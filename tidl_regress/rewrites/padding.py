@@ -38,6 +38,19 @@ def pad_apart(node: Node, config: Config) -> None:
 
 
 @rewrite(exact=True)
+def drop_unused_pads(node: Node, config: Config) -> None:
+    """Drop the end pads that no window reaches."""
+    new, old = Replacement(node), window(node)
+    pads = list(old.pads)
+    for axis, size in enumerate(new.shape(4)[2:]):
+        reach = (old.kernel[axis] - 1) * old.dilations[axis] + 1
+        spare = (size + sum(old.pads[axis::2]) - reach) % old.strides[axis]
+        pads[axis + 2] -= min(spare, pads[axis + 2])
+    require(tuple(pads) != old.pads, "its windows reach all of its pads")
+    new.finish(new.windowed(new.x, pads=pads))
+
+
+@rewrite(exact=True)
 def pad_evenly_then_slice(node: Node, config: Config) -> None:
     """Pad both ends of each axis alike, by at least half the kernel, and slice the result."""
     new, old = Replacement(node), window(node)
