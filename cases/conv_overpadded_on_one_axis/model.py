@@ -1,5 +1,5 @@
 from tidl_regress.graphs import weights, window
-from tidl_regress.graphs.merges import merged_pads, pads_before
+from tidl_regress.graphs.merges import merged_pads, pads_before, pads_on_the_fly
 from tidl_regress.rewrites.padding import pad_evenly_then_slice
 from tidl_regress.toys.patterns import spelt_out
 
@@ -13,7 +13,7 @@ def toy(rows=0, columns=2):
 
 def trigger(node, config):
     old, added = window(node), pads_before(node)
-    if len(old.pads) != 4 or old.strides != (1, 1) or merged_pads(node) or config.soc.name == "am68pa":
+    if len(old.pads) != 4 or old.strides != (1, 1) or merged_pads(node) or not pads_on_the_fly(config):
         return False
     is_moved_in = added and not any(old.pads) and added[1] == added[3] and (added[0] or added[2])
     pads = (0, added[1], 0, added[3]) if is_moved_in else old.pads

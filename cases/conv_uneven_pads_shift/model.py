@@ -1,5 +1,12 @@
 from tidl_regress.graphs import input_shape, output_shape, weights, window
-from tidl_regress.graphs.merges import has_unpadded_axis, merged_pads, outgrows_input, starts_elsewhere
+from tidl_regress.graphs.merges import (
+    has_unpadded_axis,
+    merged_pads,
+    outgrows_input,
+    pads_on_the_fly,
+    starts_elsewhere,
+)
+from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.padding import pad_apart
 from tidl_regress.toys.patterns import spelt_out
 
@@ -20,8 +27,13 @@ def trigger(node, config):
     # The importer widens this kernel, and moves the pads of a 1x1 one out.
     is_rebuilt = old.kernel == old.strides in {(1, 1), (2, 2)}
     # With an unpadded axis it is computed with even pads, and cropped.
-    is_cropped = old.strides == (1, 1) and config.soc.name != "am68pa" and has_unpadded_axis(node)
-    return not is_rebuilt and not is_cropped and starts_elsewhere(node)
+    is_cropped = old.strides == (1, 1) and pads_on_the_fly(config) and has_unpadded_axis(node)
+    return (
+        not is_rebuilt
+        and not is_cropped
+        and starts_elsewhere(node, config)
+        and not stays_on_arm(node, config)
+    )
 
 
 rewrite = pad_apart

@@ -1,6 +1,6 @@
 from tidl_regress.graphs import ints, weights, window
 from tidl_regress.graphs.affine import is_channel_scale
-from tidl_regress.graphs.merges import merged_pads, pads_before
+from tidl_regress.graphs.merges import merged_pads, pads_before, pads_on_the_fly
 from tidl_regress.rewrites.padding import pad_evenly_then_slice
 from tidl_regress.toys.patterns import spelt_out
 
@@ -19,7 +19,7 @@ def trigger(node, config):
         len(old.pads) != 4
         or merged_pads(node)
         or old.kernel == old.strides == (2, 2)
-        or config.soc.name == "am68pa"
+        or not pads_on_the_fly(config)
     ):
         return False
     is_moved_out = old.kernel == old.strides == (1, 1) and not is_channel_scale(node)

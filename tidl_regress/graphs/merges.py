@@ -52,12 +52,17 @@ def outgrows_input(conv: Node) -> bool:
     return len(growth) == 2 and min(growth) >= 0 < max(growth)
 
 
+def pads_on_the_fly(config: Config) -> bool:
+    """TDA4VM keeps a border of zeros in memory instead, and skips some of the importer's passes."""
+    return config.soc.name != "am68pa"
+
+
 def has_unpadded_axis(conv: Node) -> bool:
     old = window(conv)
     return any(side > 1 and not any(old.pads[axis::2]) for axis, side in enumerate(old.kernel))
 
 
-def starts_elsewhere(conv: Node) -> bool:
+def starts_elsewhere(conv: Node, config: Config) -> bool:
     """Whether a Conv's first window is misplaced. The importer keeps one flag for the sides of both axes."""
     old, plane = window(conv), input_shape(conv)[2:]
     top, left, bottom, right = old.pads
@@ -66,7 +71,11 @@ def starts_elsewhere(conv: Node) -> bool:
         reach = (old.kernel[axis] - 1) * old.dilations[axis] + 1
         total = (output_shape(conv)[axis + 2] - 1) * old.strides[axis] + reach - size
         larger = max(old.pads[axis::2])
-        if old.pads[axis] != (larger - reach // 2 + int(total / 2) if is_end_heavy else larger):
+        if config.bits == 32 or not pads_on_the_fly(config):
+            start = larger - reach // 2 + int(total / 2) if is_end_heavy else larger
+        else:
+            start = old.pads[axis] if max(old.strides) == 1 else (max(total, 0) + (not is_end_heavy)) // 2
+        if start != old.pads[axis]:
             return True
     return False
 

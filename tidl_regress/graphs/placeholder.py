@@ -2,8 +2,8 @@
 
 from tidl_regress.graphs.affine import changes_nothing, is_affine
 from tidl_regress.graphs.extents import operand, single_cut
-from tidl_regress.graphs.fusions import ELEMENTWISE, layer_norm
-from tidl_regress.graphs.neighbours import only_reader
+from tidl_regress.graphs.fusions import ELEMENTWISE, gelu, layer_norm
+from tidl_regress.graphs.neighbours import comes_from, feeds, only_reader
 from tidl_regress.graphs.nodes import (
     Node,
     Shape,
@@ -53,6 +53,11 @@ def _is_in_layer_norm(mean: Node) -> bool:
     return last is not None and mean in layer_norm(last)
 
 
+def _is_in_gelu(step: Node) -> bool:
+    """The fused layer does not use the constants."""
+    return feeds(step, "Erf") or comes_from(step, "Erf") or bool(gelu(step))
+
+
 def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
     rank = len(input_shape(reader))
     if not output_shape(reader) or not (rank or is_affine(reader)):
@@ -73,7 +78,7 @@ def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
         is_affine(reader)
         and reader.op_type != "BatchNormalization"
         and not changes_nothing(reader)
-        and not consumers(reader, "Erf")  # the start of a GELU, which needs no constants
+        and not _is_in_gelu(reader)
     )
     return has_channel_data and assumed[_CHANNELS] != real[_CHANNELS]
 
