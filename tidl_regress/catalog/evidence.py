@@ -93,20 +93,35 @@ class Evidence:
         self._bits, self._run, self._last_stage, self._twin = bits, run, last_stage, twin
         self._by_runtime = case.header.component == "onnxruntime"
         self._points: dict[Release, list[Known]] = {}
+        self._lineages: dict[tuple[str, Release | None], tuple[Release, ...]] = {}
+        self._rankings: dict[tuple[object, ...], list[Known]] = {}
 
     def along(self, target: Target, flows: Sequence[Flow], earlier: Known | None) -> Iterator[list[Known]]:
         """The points on each release of the lineage that has any: the nearest first, and the best of each.
 
         The first of `flows` is preferred. `earlier` is what this very run saw on an ancestor.
         """
-        for release in target.release.lineage:
+        release = target.release
+        for each in release.lineage if earlier else self._with_points(release):
+            is_carried = self._code(each) != self._code(release)
+            points = self._ranked(each, tuple(flows), is_carried)
+            if earlier and earlier.release == each:
+                points = [earlier.after(CARRIED) if is_carried else earlier, *points]
+            if points:
+                yield points
+
+    def _with_points(self, release: Release) -> tuple[Release, ...]:
+        if (key := (release.id, release.parent)) not in self._lineages:
+            ancestors = self._with_points(release.parent) if release.parent else ()
+            self._lineages[key] = (release, *ancestors) if self._on(release) else ancestors
+        return self._lineages[key]
+
+    def _ranked(self, release: Release, flows: tuple[Flow, ...], is_carried: bool) -> list[Known]:
+        if (key := (release.id, flows, is_carried)) not in self._rankings:
             points = [point for point in self._on(release) if point.flow in flows]
             points.sort(key=lambda p: (len(p.inferred), p.flow is not flows[0], not p.state.is_issue))
-            if earlier and earlier.release == release:
-                points.insert(0, earlier)
-            if points:
-                is_same = self._code(release) == self._code(target.release)
-                yield points if is_same else [point.after(CARRIED) for point in points]
+            self._rankings[key] = [point.after(CARRIED) for point in points] if is_carried else points
+        return self._rankings[key]
 
     @cached_property
     def of_no_release(self) -> list[Known]:

@@ -80,14 +80,21 @@ class Status:
 def status(case: Case, target: Target, flow: Flow | None = None, bits: int | None = None) -> Status:
     """The worst over the variants that are meant. A flow or a bit width of None takes any."""
     reported_widths = [width for report in case.header.reports for width in report.bits]
-    statuses = (
-        variant_status(evidence_of(case, variant, width), target, each)
+    candidates = [
+        (_by_evidence(evidence, target, each, None), evidence)
         for variant in variants_for(case, target, bits)
         for width in ([bits] if bits else sorted({variant.options.bits, *reported_widths}))
+        for evidence in [evidence_of(case, variant, width)]
         for each in variant.flows
         if flow in {None, each}
-    )
-    return min(statuses, key=lambda found: found.rank, default=Status())
+    ]
+    worst = None
+    for found, evidence in candidates:
+        # Placing a toy is dear, and can only soften a status.
+        if not worst or found.rank < worst.rank:
+            found = _softened(found, evidence, target)
+            worst = found if not worst or found.rank < worst.rank else worst
+    return worst or Status()
 
 
 def variants_for(case: Case, target: Target, bits: int | None) -> Sequence[Variant]:
@@ -97,6 +104,10 @@ def variants_for(case: Case, target: Target, bits: int | None) -> Sequence[Varia
 
 
 def variant_status(evidence: Evidence, target: Target, flow: Flow, earlier: Known | None = None) -> Status:
+    return _softened(_by_evidence(evidence, target, flow, earlier), evidence, target)
+
+
+def _by_evidence(evidence: Evidence, target: Target, flow: Flow, earlier: Known | None) -> Status:
     alike = [each for each in evidence.variant.flows if each is not flow and {each, flow} <= {*FLOW_NAMES}]
     state, known = _nearest(evidence, target, [flow, *alike], earlier)
     if state is State.UNKNOWN:
@@ -109,12 +120,13 @@ def variant_status(evidence: Evidence, target: Target, flow: Flow, earlier: Know
         if is_source_build
         else Grade(f"{known.basis}")
     )
-    found = Status(state, grade, known, flow)
-    return (
-        found
-        if state is State.WORKS
-        else _with_promise(_with_offload(found, evidence, target, flow), evidence, target)
-    )
+    return Status(state, grade, known, flow)
+
+
+def _softened(found: Status, evidence: Evidence, target: Target) -> Status:
+    if found.state in {State.WORKS, State.UNKNOWN} or not found.flow:
+        return found
+    return _with_promise(_with_offload(found, evidence, target, found.flow), evidence, target)
 
 
 def expected(evidence: Evidence, target: Target, flow: Flow, earlier: Known | None = None) -> Known:

@@ -33,6 +33,7 @@ class Toy:
     is_twin: bool = False
     overrides: Mapping[str, Any] = field(default_factory=dict)
     """Parameters laid over the variant's."""
+    _offloaded: dict[Target, bool | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def twin(self) -> "Toy":
@@ -85,10 +86,14 @@ class Toy:
 
     def is_offloaded(self, target: Target) -> bool | None:
         """Whether the offload rules take all of its suspects, or none. None where it is neither."""
-        suspects = self.triggered(target)
-        prediction = predict(self.viewed, Config(target, self.job.options))
-        taken = {name in prediction.placement.offloaded for name in suspects}
-        return taken.pop() if len(taken) == 1 else None
+        if target not in self._offloaded:
+            suspects, config = self.triggered(target), Config(target, self.job.options)
+            placed = (
+                predict(self.viewed, config, with_assumptions=False).placement.offloaded if suspects else ()
+            )
+            taken = {name in placed for name in suspects}
+            self._offloaded[target] = taken.pop() if len(taken) == 1 else None
+        return self._offloaded[target]
 
     @property
     def observations(self) -> list[Observation]:

@@ -26,7 +26,7 @@ class Prediction:
     """What had no source for this release, and what stood in for it."""
 
 
-def predict(model: ir.Model, config: Config) -> Prediction:
+def predict(model: ir.Model, config: Config, *, with_assumptions: bool = True) -> Prediction:
     """The model comes from `graphs.view.view`. The data of its weights is not read."""
     setup = Setup.of(config)
     layers = {node: Layer(node, setup) for node in model.graph}
@@ -49,7 +49,7 @@ def predict(model: ir.Model, config: Config) -> Prediction:
     offloaded = [layer for node, layer in layers.items() if node not in on_arm and node not in fused]
     is_cut = config.options.flow is not Flow.TIDLRT and bool(on_arm) and len(refused) < len(layers)
     assumed = assumptions(config.release, setup, offloaded, [layers[node] for node in refused], is_cut)
-    return Prediction(placement, reasons, by_name(errors), tuple(assumed))
+    return Prediction(placement, reasons, by_name(errors), tuple(assumed) if with_assumptions else ())
 
 
 def _check(layers: Iterable[Layer], flow: Flow) -> tuple[dict[Node, str], dict[Node, str]]:
