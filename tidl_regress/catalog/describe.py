@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.header import Report
 from tidl_regress.catalog.query import Matches, Statuses
 from tidl_regress.targets import Target
 from tidl_regress.text import columns
+
+if TYPE_CHECKING:
+    from tidl_regress.catalog.upgrade import Upgrade
 
 
 def unlisted(found: Matches) -> Iterator[str]:
@@ -26,6 +30,26 @@ def listing(listed: Mapping[Case, Statuses]) -> Iterator[str]:
         f"Cases: {len(listed)}. Toys built from a source: {toys.count('sourced')}. "
         f"Guessed toys: {toys.count('guess')}. No toy: {toys.count(None)}."
     )
+
+
+def comparison(upgrade: "Upgrade", *, possible: bool) -> Iterator[str]:
+    """The changes, each kind apart. The rest is counted, unless it is `possible` and asked for."""
+    before, after = upgrade.before.release, upgrade.after.release
+    yield f"From {before} to {after}, on {upgrade.after.soc}"
+    if before.runtime != after.runtime:
+        yield f"ONNX Runtime goes from {before.runtime} to {after.runtime}."
+    for shift, cases in upgrade.cases.items():
+        if shift.is_change or (possible and shift != "on-neither"):
+            yield from ("", f"{shift.heading} ({len(cases)}). {shift.meaning if cases else ''}".rstrip())
+            for case, (old, new) in cases.items():
+                yield from (f"  {case.id}: {case.title}", f"      {old.label} -> {new.label}")
+            if operators := upgrade.operators.get(shift):
+                yield f"  Whole operators (predicted): {', '.join(operators)}"
+    yield ""
+    yield ". ".join(f"{shift.heading}: {len(cases)}" for shift, cases in upgrade.cases.items()) + "."
+    if not possible:
+        yield "--possible also lists those that are on both, or unknown on both."
+    yield "More defects can mean more testing. `tidl-regress scan --sdk A,B` compares your own model."
 
 
 def page(case: Case, statuses: Statuses) -> Iterator[str]:

@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.header import Header, Report, Signature, StatedVariant
-from tidl_regress.stored import Record
+from tidl_regress.stored import FORMAT, Record
+
+if TYPE_CHECKING:
+    from tidl_regress.catalog.upgrade import Upgrade
 
 
 class Citation(Record):
@@ -43,3 +47,15 @@ def export(case: Case) -> ExportedCase:
 
 def as_json_list(cases: Iterable[Case]) -> list[str]:
     return json.dumps([export(case).model_dump(mode="json") for case in cases], indent=1).splitlines()
+
+
+def upgrade_as_json(upgrade: "Upgrade") -> list[str]:
+    cases = [
+        {"id": case.id, "title": case.title, "shift": shift}
+        | {side: {"state": s.state, "grade": s.grade} for side, s in zip(("from", "to"), pair, strict=True)}
+        for shift, found in upgrade.cases.items()
+        for case, pair in found.items()
+    ]
+    ends = {"from": upgrade.before.release.id, "to": upgrade.after.release.id, "soc": upgrade.after.soc.name}
+    content = {"format": FORMAT, **ends, "cases": cases, "predicted_operators": upgrade.operators}
+    return json.dumps(content, indent=1).splitlines()

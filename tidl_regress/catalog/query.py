@@ -16,6 +16,7 @@ from tidl_regress.targets.names import entries
 
 if TYPE_CHECKING:
     from tidl_regress.catalog.status import Status
+    from tidl_regress.catalog.upgrade import Upgrade
 
 Statuses = Mapping[tuple[Target, Flow], "Status"]
 
@@ -114,6 +115,13 @@ class Query:
                 found.possible += bool(maybe)
                 found.others += not maybe
         return found
+
+    def compare(self, catalog: Catalog, before: Target, after: Target) -> "Upgrade":
+        from tidl_regress.catalog.upgrade import Upgrade  # slow to import, as status is
+
+        named = self.named_case(catalog)
+        flow = Flow(self.flows[0]) if len(self.flows) == 1 else None
+        return Upgrade.of([named] if named else self.cases(catalog), before, after, flow)
 
     def statuses(self, case: Case, targets: Sequence[Target]) -> Statuses:
         if not targets:

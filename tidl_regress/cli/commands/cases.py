@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from tidl_regress.cli.commands import AsJson, CaseFolders, leave_out, new_app, open_catalog, remark, show
+from tidl_regress.errors import UserError
 from tidl_regress.targets import Target, select_targets
 from tidl_regress.targets.names import every_target, with_unlisted
 
@@ -31,16 +32,31 @@ def cases(
         list[str] | None, typer.Option(metavar="FLOWS", help="onnxrt, tidlrt, tflite or tvm.")
     ] = None,
     possible: Annotated[bool, typer.Option("--possible", help="Also those that may apply there.")] = False,
+    before: Annotated[
+        str | None, typer.Option("--from", metavar="RELEASE", help="Compare this release or SDK with --to.")
+    ] = None,
+    after: Annotated[
+        str | None, typer.Option("--to", metavar="RELEASE", help="The release or SDK to move to.")
+    ] = None,
     as_json: AsJson = False,
     folders: CaseFolders = None,
 ) -> None:
-    """List the known issues, or show one. Each filter may be repeated, or take a comma-separated list."""
+    """List the known issues, show one, or compare two releases.
+
+    Each filter may be repeated, or take a comma-separated list.
+    """
     from tidl_regress.backends.tidl.installs import Registry
     from tidl_regress.catalog import describe
-    from tidl_regress.catalog.export import as_json_list
+    from tidl_regress.catalog.export import as_json_list, upgrade_as_json
     from tidl_regress.catalog.query import Query
 
     query = Query.typed(words or (), kind or (), symptom or (), operator or (), flow or ())
+    if before is not None or after is not None:
+        ends = _ends(before, after, soc or (), sdk)
+        upgrade = query.compare(open_catalog(folders), *ends)
+        leave_out(upgrade.broken)
+        show(upgrade_as_json(upgrade) if as_json else describe.comparison(upgrade, possible=possible))
+        return
     targets: Sequence[Target] = ()
     if sdk:
         selection = select_targets(sdk, soc or (), with_unlisted(sdk, Registry.load().releases()))
@@ -57,3 +73,17 @@ def cases(
     remark(query.unknown_ids(catalog))
     show(as_json_list(found.listed) if as_json else describe.listing(found.listed))
     remark(describe.unlisted(found))
+
+
+def _ends(before: str | None, after: str | None, socs: Sequence[str], sdk: object) -> list[Target]:
+    from tidl_regress.backends.tidl.installs import Registry
+
+    example = "For example: tidl-regress cases --from 9.2 --to 11.0 --soc TDA4VL"
+    if sdk or not (before and after and socs):
+        raise UserError("A comparison takes --from, --to and --soc, and no --sdk.", example)
+    known = with_unlisted([before, after], Registry.load().releases())
+    selections = [select_targets([name], socs, known) for name in (before, after)]
+    if any(len(selection.targets) > 1 for selection in selections):
+        raise UserError("A comparison is of one release with another, on one SoC.", example)
+    remark(dict.fromkeys(note for selection in selections for note in selection.notes))
+    return [selection.targets[0] for selection in selections]
