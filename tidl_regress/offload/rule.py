@@ -38,6 +38,8 @@ class Rule:
     _: KW_ONLY
     name: str = ""
     """What a case asks for it by. It is permanent, and all the wordings of one limit share it."""
+    needs: str = ""
+    """The condition in plain words, where the message does not give it."""
     since: str | None = None
     until: str | None = None
     lapsed: tuple[str, str] | None = None

@@ -38,6 +38,7 @@ RULES = (
         name="table_lookup",
         until="10.0",
         socs=("am62a",),
+        needs="It is not offloaded",
     ),
     Rule(
         _TABLE_LOOKUPS,
@@ -46,6 +47,7 @@ RULES = (
         name="table_lookup",
         until="10.0",
         bits=(16,),
+        needs="It is not offloaded",
     ),
     Rule("Clip", "Only min <= 0 and max > 0 is supported", _excludes_zero, Source.MEASURED),
     Rule("PRelu", "PRelu does not support variable slope", lambda n: 1 in n.variables),
@@ -83,6 +85,7 @@ RULES = (
         lambda n: n.missing_parameter,
         since="11.2",
         parser=True,
+        needs="The scale, bias, mean and variance must be constants",
     ),
     Rule(
         "BatchNormalization",
@@ -101,6 +104,7 @@ RULES = (
         "Unable to copy initializer at index {missing_parameter} for node {name}",
         lambda n: n.missing_parameter,
         parser=True,
+        needs="The scale and bias must be constants",
     ),
     Rule("InstanceNormalization", "Number of variable input dimensions must be >= 3", lambda n: n.rank < 3),
     Rule(
@@ -113,6 +117,7 @@ RULES = (
         "Cannot read initializer tensor : LayerNormalization Scale Input",
         lambda n: n.missing_parameter == 1,
         parser=True,
+        needs="The scale must be a constant",
     ),
     Rule("LayerNormalization", "The bias must be a constant", lambda n: n.missing_parameter, parser=True),
     Rule(
@@ -159,6 +164,7 @@ RULES = (
         since="10.0",
         until="11_02_16_00",
         fatal=True,
+        needs="`advanced_options:add_data_convert_ops` must be on",
     ),
     Rule(
         "Cast CastLike",
@@ -172,6 +178,7 @@ RULES = (
         "QuantizeLinear DequantizeLinear",
         "Unable to find initializer at index 1 for node {name}",
         lambda n: 1 in n.variables,
+        needs="The scale must be a constant",
     ),
     Rule(
         "QuantizeLinear",
@@ -195,6 +202,7 @@ RULES = (
         Source.MEASURED,
         name="prequantized_only",
         fatal=True,
+        needs="`advanced_options:prequantized_model` must be on",
     ),
     Rule(
         "DequantizeLinear",
@@ -203,5 +211,6 @@ RULES = (
         Source.MEASURED,
         name="prequantized_only",
         fatal=True,
+        needs="`advanced_options:prequantized_model` must be on",
     ),
 )

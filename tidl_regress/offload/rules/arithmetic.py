@@ -72,6 +72,7 @@ RULES = (
         lambda n: n.unreadable_constants,
         since="11.2",
         parser=True,
+        needs="Constants must be float32, int32 or int64",
     ),
     Rule(
         _ELEMENTWISE,
@@ -79,6 +80,7 @@ RULES = (
         _has_integer_scalar,
         since="11.2",
         parser=True,
+        needs="A scalar constant must be float32",
     ),
     Rule(
         _ELEMENTWISE,
@@ -107,6 +109,7 @@ RULES = (
         Source.LOG,
         name="variable_broadcast",
         until="9.2",
+        needs="Two variable inputs must have the same shape",
     ),
     Rule(
         "Sub",
@@ -152,6 +155,7 @@ RULES = (
         "1D vector dimension should match with channel or width dimension",
         _channels_differ,
         since="10.0",
+        needs="A constant that varies only by channel must have as many channels as the input",
     ),
     Rule("Pow", "Power tensor must be a constant tensor", lambda n: not n.constants, since="10.1"),
     Rule(
@@ -181,6 +185,7 @@ RULES = (
         since="11.0",
         until="11.2",
         fatal=True,
+        needs="A and B must not both be variables",
     ),
     Rule(
         "Gemm",
@@ -201,6 +206,7 @@ RULES = (
         name="matmul_unsigned_output",
         since="10.0",
         fatal=True,
+        needs="With two signed variable inputs, it must not be followed by a Clip whose minimum is 0 or more",
     ),
     Rule(
         "MatMul",

@@ -103,6 +103,7 @@ _SHARED = (
         "Conv ConvTranspose DeformConv",
         "Unable to find initializer at index 1 for node {name}",
         lambda n: 1 in n.variables,
+        needs="The weights must be a constant",
     ),
     *has_a_plane("Conv DeformConv"),
     *has_a_plane("ConvTranspose", lapsed=("11.0", "11.2")),
@@ -111,6 +112,7 @@ _SHARED = (
         "Unable to copy initializer at index {missing_parameter} for node {name}",
         lambda n: n.missing_parameter,
         parser=True,
+        needs="The weights and bias must be constants",
     ),
     at_most_four_axes("Conv ConvTranspose"),
 )
@@ -145,15 +147,24 @@ _CONV = (
         "or doesn't have optimized implementation available.",
         lambda n: is_depthwise(n.node) and _form(n) not in _DEPTHWISE_9,
         until="10.0",
+        needs="A depthwise kernel must be 3x3 with stride 1 or 2, or 5x5 or 7x7 with stride 1",
     ),
     Rule(
         "Conv",
         "Depthwise convolution layer with Kernel {kernel} and Stride {strides} is not supported",
         lambda n: _looks_depthwise(n) and _form(n) not in _DEPTHWISE,
         since="10.0",
+        needs="A depthwise kernel must be 3x3, 5x5 or 7x7 with stride 1 or 2, or 1x1 or 1x3 with stride 1",
     ),
     # The bit width is not set yet when nodes are first checked, so the halved limit strikes only later.
-    Rule("Conv", _WIDE_PAD_9, lambda n: _pad_exceeds_mma(n, 8), name="depthwise_pad", until="10.0"),
+    Rule(
+        "Conv",
+        _WIDE_PAD_9,
+        lambda n: _pad_exceeds_mma(n, 8),
+        name="depthwise_pad",
+        until="10.0",
+        needs="A depthwise pad along the width must not exceed the SoC's MMA width",
+    ),
     Rule(
         "Conv",
         _WIDE_PAD_9,
@@ -162,8 +173,16 @@ _CONV = (
         until="10.0",
         bits=(16,),
         fatal=True,
+        needs="A depthwise pad along the width must not exceed half the SoC's MMA width",
     ),
-    Rule("Conv", _WIDE_PAD, lambda n: _pad_exceeds_mma(n, 8), name="depthwise_pad", since="10.0"),
+    Rule(
+        "Conv",
+        _WIDE_PAD,
+        lambda n: _pad_exceeds_mma(n, 8),
+        name="depthwise_pad",
+        since="10.0",
+        needs="A depthwise pad along the width must not exceed the SoC's MMA width",
+    ),
     Rule(
         "Conv",
         _WIDE_PAD,
@@ -173,6 +192,7 @@ _CONV = (
         since="10.0",
         bits=(16,),
         fatal=True,
+        needs="A depthwise pad along the width must not exceed half the SoC's MMA width",
     ),
     Rule(
         "Conv",
@@ -181,7 +201,13 @@ _CONV = (
         name="conv_pad_over_width",
         socs=NARROW_MMA,
     ),
-    Rule("Conv", _STRIDE_4, lambda n: _has_lone_stride_4(n) and not _is_patch_embedding(n), until="10.0"),
+    Rule(
+        "Conv",
+        _STRIDE_4,
+        lambda n: _has_lone_stride_4(n) and not _is_patch_embedding(n),
+        until="10.0",
+        needs="Stride 4 needs an 11x11 kernel, or a 4x4 patch embedding",
+    ),
     # TI gives only the total of its Conv tests on 11_00_00_00. These rules reach it exactly.
     Rule(
         "Conv",
@@ -190,8 +216,15 @@ _CONV = (
         Source.INFERRED,
         since="10.0",
         until="11.2",
+        needs="Stride 4 needs an 11x11 kernel, or a 4x4 patch embedding",
     ),
-    Rule("Conv", _STRIDE_4, lambda n: _has_lone_stride_4(n) and not _tiles_its_input(n), since="11.2"),
+    Rule(
+        "Conv",
+        _STRIDE_4,
+        lambda n: _has_lone_stride_4(n) and not _tiles_its_input(n),
+        since="11.2",
+        needs="Stride 4 needs an 11x11 kernel, or a 4x4 patch embedding",
+    ),
     Rule(
         "Conv",
         "Layer parameter combination has undergone limited validation: "
@@ -199,6 +232,9 @@ _CONV = (
         lambda n: not (_is_validated(n) or _is_patch_embedding(n) or is_depthwise(n.node)),
         name="conv_kernel",
         until="10.0",
+        needs="The kernel must be square with a side of 1, 2, 3, 5 or 7 and stride 1 or 2; a row or "
+        "column of 3, 5 or 7 with stride 1; or a square patch as large as the stride. A dilation "
+        "needs stride 1",
     ),
     # Between the two, TI's total of offloaded Conv tests shows that the list was not enforced.
     Rule(
@@ -207,6 +243,9 @@ _CONV = (
         lambda n: not (_is_validated(n) or _tiles_its_input(n)),
         name="conv_kernel",
         since="11.2",
+        needs="The kernel must be square with a side of 1, 2, 3, 5 or 7 and stride 1 or 2; a row or "
+        "column of 3, 5 or 7 with stride 1; or a square patch as large as the stride. A dilation "
+        "needs stride 1",
     ),
     Rule(
         "Conv",
@@ -240,6 +279,7 @@ _CONV_TRANSPOSE = (
         "Weight tensor size should match with proto kernel_shape",
         lambda n: n.attribute("kernel_shape") != n.input_shape(1)[2:],
         since="11.2",
+        needs="`kernel_shape` must be stated, and match the weights",
     ),
     Rule(
         "ConvTranspose",
@@ -247,6 +287,7 @@ _CONV_TRANSPOSE = (
         lambda n: _deconv_is_not(n, (2, 2, 0), (3, 2, 1), (4, 2, 1)),
         name="deconv_geometry",
         until="10.0",
+        needs="The stride must be 2, and the kernel 2x2 with no pads, or 3x3 or 4x4 with pads of 1",
     ),
     Rule(
         "ConvTranspose",
@@ -256,6 +297,7 @@ _CONV_TRANSPOSE = (
         name="deconv_geometry",
         since="10.0",
         until="11_00_06_00",
+        needs="The stride must be 2, and the kernel 2x2 with no pads, or 3x3 or 4x4 with pads of 1",
     ),
     Rule(
         "ConvTranspose",
@@ -265,6 +307,7 @@ _CONV_TRANSPOSE = (
         name="deconv_geometry",
         since="11_00_06_00",
         until="11.2",
+        needs="The stride must be 2, and the kernel 2x2 with no pads or 4x4 with pads of 1",
     ),
     Rule(
         "ConvTranspose",
@@ -273,6 +316,8 @@ _CONV_TRANSPOSE = (
         name="deconv_geometry",
         since="11.2",
         misses_config_files=True,
+        needs="At stride 2 the kernel must be 2x2 with no pads, 3x3, or 4x4 with pads of 1. At stride 4"
+        " it must be 5x5 with pads of 1",
     ),
     Rule(
         "ConvTranspose",
@@ -290,6 +335,7 @@ _CONV_TRANSPOSE = (
         since="9.0",
         socs=NARROW_MMA,
         bits=(16,),
+        needs="It is not offloaded",
     ),
     Rule("ConvTranspose", "Only default dilations values (1,1) are supported", _is_dilated, since="11.2"),
 )

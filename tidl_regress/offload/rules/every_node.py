@@ -48,8 +48,14 @@ RULES = (
         "since it is not part of allow list specified in runtime options",
         _is_left_off_allow_list,
         since="9.0",
+        needs="If `allow_list:layer_name` is set, it must name the node",
     ),
-    Rule("", _DENIED, lambda n: n.node.op_type in n.setup.lists["deny_list"]),
+    Rule(
+        "",
+        _DENIED,
+        lambda n: n.node.op_type in n.setup.lists["deny_list"],
+        needs="`deny_list` must not name its type",
+    ),
     Rule(
         "",
         _DENIED,
@@ -58,6 +64,7 @@ RULES = (
             or label(n.node) in n.setup.lists["deny_list:layer_name"]
         ),
         since="8.5",
+        needs="`deny_list:layer_type` and `deny_list:layer_name` must not name it",
     ),
     Rule(
         "",
@@ -66,6 +73,7 @@ RULES = (
         Source.LOG,
         name="rank_over_4",
         until="9.1",
+        needs="Inputs must have at most 4 axes",
     ),
     Rule(
         "",
@@ -73,6 +81,7 @@ RULES = (
         lambda n: n.rank > MAX_RANK,
         Source.MEASURED,
         since="9.1",
+        needs="Inputs must have at most 6 axes",
     ),
     Rule(
         "",
@@ -81,6 +90,7 @@ RULES = (
         Source.MEASURED,
         name="unknown_shape",
         since="10.0",
+        needs="The model must hold a fixed shape for each input and output",
     ),
     Rule(
         "Identity",
@@ -100,13 +110,21 @@ RULES = (
         since="11.0",
         until="11.2",
     ),
-    Rule("", "Layer type not supported by TIDL", _is_unknown_type, Source.MEASURED, name="operator_type"),
+    Rule(
+        "",
+        "Layer type not supported by TIDL",
+        _is_unknown_type,
+        Source.MEASURED,
+        name="operator_type",
+        needs="The release must offload the operator",
+    ),
     Rule(
         "Asin Asinh HardSwish InstanceNormalization Log Mish",
         _OLD_FIRMWARE,
         lambda n: not n.setup.firmware_since("10_00_04_00"),
         since="10.1",
         parser=True,
+        needs="The firmware must be 10_00_04_00 or later",
     ),
     Rule(
         "Acos Atan Cos Cosh Neg Sinh Tan",
@@ -114,6 +132,7 @@ RULES = (
         lambda n: not n.setup.firmware_since("10_01_06_00"),
         since="11_00_06_00",
         parser=True,
+        needs="The firmware must be 10_01_06_00 or later",
     ),
 )
 
@@ -126,6 +145,7 @@ def at_most_four_axes(operators: str, until: str | None = None) -> Rule:
         lambda n: n.trimmed_rank > 4,
         since="10.0",
         until=until,
+        needs="The input must have at most 4 axes, not counting leading axes of size 1",
     )
 
 
@@ -138,6 +158,7 @@ def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[
             lambda n: len(n.window.kernel) < 2,
             name="window_1d",
             parser=True,
+            needs="The window must have two axes, and not one",
         ),
         Rule(
             operators,
@@ -146,5 +167,6 @@ def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[
             name="window_3d",
             lapsed=lapsed,
             parser=True,
+            needs="The window must not span a third axis",
         ),
     )

@@ -25,13 +25,19 @@ def _reduction(scatter: Layer) -> str:
 
 
 RULES = (
-    Rule("Slice", "Unable to find float intializer", lambda n: n.variables.keys() - {0}),
+    Rule(
+        "Slice",
+        "Unable to find float intializer",
+        lambda n: n.variables.keys() - {0},
+        needs="The starts, ends, axes and steps must be constants",
+    ),
     Rule(
         "Slice",
         "Unsupported slice - axis parameters",
         lambda n: len(n.values(3, "axes")) != 1,
         Source.INFERRED,
         until="9.2",
+        needs="It must name exactly one axis",
     ),
     Rule(
         "Slice",
@@ -39,6 +45,7 @@ RULES = (
         lambda n: n.values(1) and not n.values(3),
         since="11.2",
         parser=True,
+        needs="The axes must be stated",
     ),
     Rule(
         "Slice",
@@ -61,6 +68,7 @@ RULES = (
         Source.MEASURED,
         name="slice_step",
         lapsed=("9.2", "10.0"),
+        needs="Steps must be 1",
     ),
     Rule("Gather", "Input dimensions must be greater than 1D", lambda n: n.rank < 2, since="10.0"),
     Rule(
@@ -82,6 +90,7 @@ RULES = (
         Source.DOCS,
         lapsed=("9.2", "10.0"),
         until="11.0",
+        needs="It must gather along the height, with indices on one axis, and all axes before that of size 1",
     ),
     Rule(
         "Gather",
@@ -89,6 +98,8 @@ RULES = (
         lambda n: _gathers_more_than_once(n) and not _needs_no_gather(n),
         Source.MEASURED,
         since="11.0",
+        needs="All axes before the gathered one must have size 1, unless constant indices make it a "
+        "Reshape or a Slice",
     ),
     Rule(
         "Gather",
@@ -137,6 +148,7 @@ RULES = (
         "For ScatterND, indices tensor's last dimension must be at most (output_rank - 1)",
         lambda n: aligned(n.input_shape(1))[W] < n.rank - 1,
         since="11.2",
+        needs="Each index must pick a line or one element",
     ),
     Rule(
         "ScatterND",

@@ -44,6 +44,7 @@ RULES = (
         lambda n: n.node.outputs[0].dtype not in _CONCAT_TYPES,
         since="11.2",
         parser=True,
+        needs="The data must be float32, or integers of 8 or 16 bits",
     ),
     Rule(
         "Concat",
@@ -76,7 +77,12 @@ RULES = (
     ),
     Rule("Split", "Variable input for split is not supported", lambda n: 1 in n.variables),
     Rule("Split", "Only supports non-batch dimension", lambda n: n.axis(0) == BATCH, since="10.0"),
-    Rule("Reshape", "Unable to find initializer at index 1 for node {name}", lambda n: 1 in n.variables),
+    Rule(
+        "Reshape",
+        "Unable to find initializer at index 1 for node {name}",
+        lambda n: 1 in n.variables,
+        needs="The shape must be a constant",
+    ),
     Rule(
         "Reshape",
         "Only default allowzero = 0 is supported",
@@ -93,7 +99,12 @@ RULES = (
     ),
     Rule("Squeeze Unsqueeze", "Variable input for axes is not supported", lambda n: 1 in n.variables),
     Rule(
-        "Squeeze", "No axis given for Squeeze", lambda n: not n.values(1, "axes"), since="11.2", parser=True
+        "Squeeze",
+        "No axis given for Squeeze",
+        lambda n: not n.values(1, "axes"),
+        since="11.2",
+        parser=True,
+        needs="The axes must be stated",
     ),
     # It counts the variable inputs, so a variable shape passes beside constant data.
     Rule("Expand", "Shape tensor cannot be a variable input", lambda n: len(n.variables) > 1),
@@ -125,7 +136,12 @@ RULES = (
         lambda n: n.setup.firmware_since("10_01_04_00") and _moves_width_far(n),
         since="11.2",
     ),
-    Rule("Pad", "Unable to find pad input intializer tensor", lambda n: 1 in n.variables),
+    Rule(
+        "Pad",
+        "Unable to find pad input intializer tensor",
+        lambda n: 1 in n.variables,
+        needs="The pads must be a constant",
+    ),
     Rule("Pad", "Padding is only supported for width/height axes", _pads_other_axes, Source.MEASURED),
     Rule(
         "Pad",

@@ -60,6 +60,7 @@ RULES = (
         name="global_pool_plane",
         since="10.1",
         until="11.2",
+        needs="A global pool's height times width must be at most 1024",
     ),
     Rule(
         _AVERAGES,
@@ -67,6 +68,7 @@ RULES = (
         _plane_is_too_large,
         name="global_pool_plane",
         since="11.2",
+        needs="A global pool's height times width must be at most 1024",
     ),
     Rule(
         "GlobalAveragePool",
@@ -80,6 +82,9 @@ RULES = (
         lambda n: _is_off_the_list(n, one_axis=n.setup.release.since("9.2")) or _has_odd_pads(n),
         name="pool_kernel",
         until="10.0",
+        needs="The window must be global, 1x1 or 3x3 with stride 1 or 2, or 2x2 with stride 2; or, from"
+        " 9.2, stride 2 or 3 on one axis only, with a kernel of that size or 1x1. A 3x3 window "
+        "needs pads of 1, or none at stride 2",
     ),
     Rule(
         _WINDOWED,
@@ -89,14 +94,26 @@ RULES = (
         name="pool_kernel",
         since="10.0",
         until="11.2",
+        needs="The window must be global, 1x1 or 3x3 with stride 1 or 2, or 2x2 with stride 2; or "
+        "stride 2 or 3 on one axis only, with a kernel of that size or 1x1. A 3x3 window needs "
+        "pads of 1, or none at stride 2",
     ),
-    Rule("MaxPool", _KERNEL, lambda n: _is_off_the_list(n, one_axis=True), name="pool_kernel", since="11.2"),
+    Rule(
+        "MaxPool",
+        _KERNEL,
+        lambda n: _is_off_the_list(n, one_axis=True),
+        name="pool_kernel",
+        since="11.2",
+        needs="The window must be 1x1 or 3x3 with stride 1 or 2, or 2x2 with stride 2; or stride 2 or 3"
+        " on one axis only, with a kernel of that size or 1x1",
+    ),
     Rule(
         "AveragePool",
         _KERNEL,
         lambda n: _is_off_the_list(n, one_axis=False),
         name="pool_kernel",
         since="11.2",
+        needs="The window must be global, 1x1 or 3x3 with stride 1 or 2, or 2x2 with stride 2",
     ),
     Rule(
         _WINDOWED,
@@ -120,6 +137,7 @@ RULES = (
         lambda n: n.attribute("axes") is None,
         Source.MEASURED,
         until="11.2",
+        needs="The axes must be an attribute, and not an input",
     ),
     Rule(
         f"{_EXTREMES} ReduceMean ReduceSum",
@@ -128,11 +146,18 @@ RULES = (
         name="reduce_several_axes",
         since="11.2",
         parser=True,
+        needs="It must reduce exactly one axis",
     ),
     at_most_four_axes(_EXTREMES),
     Rule(_EXTREMES, "Reduction is only supported along height axis", lambda n: _reduced_axes(n) != [H]),
     # ONNX's default is 1, but the importer reads a missing attribute as 0.
-    Rule(_EXTREMES, "Only keepdims = 1 is supported", lambda n: not n.attribute("keepdims"), since="10.0"),
+    Rule(
+        _EXTREMES,
+        "Only keepdims = 1 is supported",
+        lambda n: not n.attribute("keepdims"),
+        since="10.0",
+        needs="`keepdims` must be stated, and be 1",
+    ),
     Rule(
         _ARGS,
         "Only keepdims = 1 (default) is supported",
@@ -140,7 +165,13 @@ RULES = (
         Source.MEASURED,
         since="10.0",
     ),
-    Rule(_ARGS, "Only axis = -3 is supported", lambda n: n.axis(0) != C, Source.MEASURED),
+    Rule(
+        _ARGS,
+        "Only axis = -3 is supported",
+        lambda n: n.axis(0) != C,
+        Source.MEASURED,
+        needs="The axis must be the channels, third from the end",
+    ),
     at_most_four_axes(_ARGS),
     Rule(
         _ARGS,

@@ -41,12 +41,20 @@ RULES = (
         "Resize",
         "Unable to find initializer for scales/sizes. One of the scales or sizes needs to be specified",
         lambda n: not _scales(n),
+        needs="The scales or sizes must be a constant",
     ),
-    Rule("Upsample", "Unable to find float intializer", lambda n: not _scales(n), since="11.2", parser=True),
+    Rule(
+        "Upsample",
+        "Unable to find float intializer",
+        lambda n: not _scales(n),
+        since="11.2",
+        parser=True,
+        needs="The scales must be a constant",
+    ),
     at_most_four_axes(_RESIZES),
     Rule(_RESIZES, _MODE, lambda n: n.attribute("mode", "nearest") not in {"nearest", "linear"}),
     # ONNX's default is nearest, but the importer knows none.
-    Rule("Upsample", _MODE, lambda n: not n.attribute("mode"), since="11.2"),
+    Rule("Upsample", _MODE, lambda n: not n.attribute("mode"), since="11.2", needs="The mode must be stated"),
     Rule(
         _RESIZES,
         "Resize is only supported along width and height axis",
@@ -66,6 +74,7 @@ RULES = (
         "Non-power of 2 scales in layer {name} is not supported",
         lambda n: not math.log2(max(_plane_scales(n))).is_integer(),
         since="11.0",
+        needs="The scales must be powers of 2",
     ),
     Rule(
         "Resize", "Only default antialias = 0 is supported", lambda n: n.attribute("antialias"), since="10.0"
