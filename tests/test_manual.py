@@ -188,7 +188,7 @@ def test_the_table_of_tasks_in_the_readme(tmp_path, monkeypatch):
         if words[0] in {"reduce", "qualify"}:  # the text under the table says that these need TI's tools
             check_that_it_parses(line)
         else:
-            ended = command(*words, "--cases", tmp_path)  # so that `new` leaves this checkout alone
+            ended = command(*words, *["--cases", tmp_path] * (words[0] == "new"))  # not into this checkout
             assert (ended.status, bool(ended.out)) == (int(words[0] == "scan"), True), ended
 
 

@@ -32,11 +32,12 @@ class Catalog:
 
 
 def load_catalog(
-    private: Iterable[Path] = (), *, packaged: bool = True, may_be_empty: bool = False
+    private: Iterable[Path] = (), *, packaged: bool = True, may_be_empty: bool = True
 ) -> Catalog:
     """The packaged cases, then those in each private folder.
 
     A private folder that has only runs/ adds its observations to the case of that name.
+    Whatever ends in a pass must not let a folder be empty: its cases may not have been checked out.
     """
     catalog = Catalog()
     own = [root.resolve() for root in private]

@@ -68,7 +68,8 @@ def document(case: Case) -> list[tuple[str, int]]:
     socs = {soc for report in header.reports if report.says == "fails" for soc in report.socs}
     sources = {f"{report.source} {(report.url or '').rpartition('/')[2]}" for report in header.reports}
     return [
-        (" ; ".join([case.title, *header.aliases, *header.keywords]), 3),
+        (" ; ".join(header.aliases), 9),
+        (" ; ".join([case.title, *header.keywords]), 3),
         (" ; ".join([case.id, *header.operators, *sorted(set(labels))]), 2),
         (" ; ".join(text for signature in header.signatures for text in signature.fragments), 2),
         (" ; ".join([*case.sections.values(), *(report.note or "" for report in header.reports)]), 1),

@@ -43,7 +43,7 @@ class CaseRun:
         )
         self._backend, self._selection = settings.resolve()
         config.add_cleanup(self._backend.close)
-        self._catalog = load_catalog(option.cases or ())
+        self._catalog = load_catalog(option.cases or (), may_be_empty=False)
         flows = choose_flows(option.flow or (), self._backend)
         typed = ModelOptions(
             option.inputs or (),

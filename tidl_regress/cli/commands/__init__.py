@@ -39,7 +39,7 @@ def open_catalog(private: list[Path] | None, named: Container[str] = ()) -> "Cat
     """The catalog, after a word on each case that does not load. One that is `named` fails on use."""
     from tidl_regress.catalog import load_catalog
 
-    catalog = load_catalog(private or ())
+    catalog = load_catalog(private or (), may_be_empty=False)
     leave_out(error for name, error in catalog.broken.items() if name not in named)
     return catalog
 

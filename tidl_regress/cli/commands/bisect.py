@@ -49,7 +49,9 @@ def bisect(
 
     if not (case or models):
         raise UserError("Name a case, or give --model.")
-    catalog = chosen_cases(load_catalog(cases or ()), [case] if case else [], bool(models))
+    catalog = chosen_cases(
+        load_catalog(cases or (), may_be_empty=False), [case] if case else [], bool(models)
+    )
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
     settings = Settings(
         (), socs or (), backend, time_limit(timeout), tools_python, parent, no_planner=no_planner

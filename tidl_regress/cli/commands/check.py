@@ -17,7 +17,7 @@ def check(
     from tidl_regress.catalog import load_catalog
     from tidl_regress.check.problems import problems
 
-    catalog = load_catalog(cases or ())
+    catalog = load_catalog(cases or (), may_be_empty=False)
     chosen = [catalog.find(name) for name in names] if names else list(catalog.cases.values())
     found = {case.id: problems(case, catalog) for case in chosen}
     found |= {} if names else {name: [str(error)] for name, error in catalog.broken.items()}

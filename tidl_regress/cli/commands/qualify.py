@@ -84,7 +84,7 @@ def qualify(
     sides = [Path(name) for name in (*baseline, *candidate) if is_report(name)]
     if report and (saved or all(any(map(is_report, side)) for side in (baseline, candidate))):
         raise UserError("Both sides are saved, so --report has no run to write. Did you mean --output?")
-    catalog = chosen_cases(load_catalog(cases or ()), names, bool(models))
+    catalog = chosen_cases(load_catalog(cases or (), may_be_empty=False), names, bool(models))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
     _check_outputs(
         outputs or (), report, typed.guard(models or (), cases or (), *saved, *sides, tools_python)

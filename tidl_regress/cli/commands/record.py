@@ -19,7 +19,7 @@ def record(
     from tidl_regress.results.record import record
     from tidl_regress.results.report import RunReport
 
-    catalog = load_catalog(cases or (), may_be_empty=True)  # as it is for the first recording
+    catalog = load_catalog(cases or ())  # the first recording goes into an empty folder
     leave_out(catalog.broken.values())
     written = record(RunReport.read(report), catalog, cases[-1] if cases else None, report)
     show(map(str, written))
