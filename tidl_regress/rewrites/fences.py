@@ -39,6 +39,14 @@ def fence_output(node: Node, config: Config) -> None:
 
 
 @rewrite(exact=True)
+def copy_output(node: Node, config: Config) -> None:
+    """Copy the result with a LeakyRelu of slope 1, which the importer does not remove."""
+    new = Replacement(node)
+    new.floats(1)  # refuses integers
+    new.finish(new.op("LeakyRelu", new.again(), alpha=1.0))
+
+
+@rewrite(exact=True)
 def as_reshape(node: Node, config: Config) -> None:
     """Write it as a Reshape."""
     new = Replacement(node)

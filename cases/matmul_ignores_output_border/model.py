@@ -1,0 +1,53 @@
+import math
+
+from tidl_regress.graphs import (
+    constant_layout,
+    consumers,
+    input_shape,
+    only_reader,
+    output_shape,
+    parse,
+    weights,
+    window,
+)
+from tidl_regress.graphs.affine import after_affine_run
+from tidl_regress.graphs.merges import folded_forward, is_patch_embedding
+from tidl_regress.offload import stays_on_arm
+from tidl_regress.rewrites.fences import copy_output
+
+TWIN = {"kernel": 1}
+PARAMETERS = {"kernel": [1, 3, 5]}
+
+
+def toy(kernel=3):
+    return parse(
+        f"""toy (float[1,4,8,8] a, float[1,4,8,8] b) => (y) {{
+            product = MatMul(a, b) y = Conv<pads={[kernel // 2] * 4}>(product, w)
+        }}""",
+        w=weights(4, 4, kernel, kernel),
+    )
+
+
+def needs_border(reader):
+    if reader.op_type not in {"Conv", "ConvTranspose", "MaxPool", "AveragePool"}:
+        return reader.op_type == "Resize"
+    old = window(reader)
+    if len(old.kernel) != 2 or is_patch_embedding(reader):
+        return False
+    is_widened = reader.op_type == "Conv" and old.kernel == old.strides == (2, 2)
+    is_sliding = max(old.kernel) > 2 and (old.strides[1] == 1 or "Pool" in reader.op_type)
+    return max(old.kernel) > 1 and (any(old.pads) or is_sliding or is_widened)
+
+
+def trigger(node, config):
+    shape, stack = output_shape(node), input_shape(node, 1)
+    if len(shape) != 4 or shape[2] == 1:
+        return False
+    if constant_layout(node, 1) and shape[1] > 1 and math.prod(stack[:-2]) == 1:
+        return False
+    folded = folded_forward(after_affine_run(node)[0], config)
+    readers = [folded[1]] if folded else consumers(only_reader(node, "Clip") or node)
+    return any(needs_border(reader) and not stays_on_arm(reader, config) for reader in readers)
+
+
+rewrite = copy_output
