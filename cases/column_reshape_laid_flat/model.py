@@ -1,7 +1,8 @@
 import math
 
-from tidl_regress.graphs import ints, output_shape, parse, variable_inputs, weights
+from tidl_regress.graphs import input_shape, ints, output_shape, parse, variable_inputs, weights
 from tidl_regress.graphs.affine import source
+from tidl_regress.graphs.extents import operand
 from tidl_regress.graphs.tensors import is_map
 from tidl_regress.rewrites.respelling import column_by_transpose
 
@@ -18,10 +19,12 @@ def toy(columns=1):
 
 
 def trigger(node, config):
-    values = variable_inputs(node)
-    if len(values) != 1 or (maker := source(node)) is None or maker.op_type != "Reshape":
-        return False
-    shape = output_shape(maker)
+    if node.op_type.startswith("Reduce"):
+        is_total = len(operand(node, "axes", 1)) == 1 and math.prod(output_shape(node)) == 1
+        shape = input_shape(node) if is_total else ()
+    else:
+        maker = source(node) if len(variable_inputs(node)) == 1 else None
+        shape = output_shape(maker) if maker and maker.op_type == "Reshape" else ()
     return shape[-1:] == (1,) and math.prod(shape) > 1 and not is_map(shape)
 
 

@@ -13,9 +13,8 @@ def toy(start=1, end=2):
 
 def trigger(node, config):
     old = window(node)
-    if not outgrows_input(node) or old.kernel == (1, 1) or merged_pads(node):
-        return False
-    return any(start < end for start, end in zip(old.pads[:2], old.pads[2:], strict=True))
+    is_end_heavy = len(old.pads) == 4 and (old.pads[0] < old.pads[2] or old.pads[1] < old.pads[3])
+    return is_end_heavy and old.kernel != (1, 1) and outgrows_input(node) and not merged_pads(node)
 
 
 rewrite = pad_evenly_then_slice

@@ -22,7 +22,9 @@ def toy(top=0, left=1, stride=2):
 
 def trigger(node, config):
     old = window(node)
-    if len(input_shape(node)) != 4 or not output_shape(node) or merged_pads(node) or outgrows_input(node):
+    if len(old.pads) != 4 or not (old.pads[0] < old.pads[2] or old.pads[1] < old.pads[3]):
+        return False
+    if not input_shape(node) or not output_shape(node) or merged_pads(node) or outgrows_input(node):
         return False
     # The importer widens this kernel, and moves the pads of a 1x1 one out.
     is_rebuilt = old.kernel == old.strides in {(1, 1), (2, 2)}

@@ -13,7 +13,7 @@ def toy(pad=2):
 
 
 def trigger(node, config):
-    return is_patch_embedding(node) and bool(merged_pads(node))
+    return bool(merged_pads(node)) and is_patch_embedding(node)
 
 
 rewrite = fence_inputs

@@ -16,7 +16,7 @@ def toy(has_bias=False, side=4):
 
 def trigger(node, config):
     # An affine node after it is merged first, and gives it a bias.
-    return is_patch_embedding(node) and input_value(node, 2) is None and not after_affine_run(node)[1]
+    return input_value(node, 2) is None and is_patch_embedding(node) and not after_affine_run(node)[1]
 
 
 rewrite = add_zero_bias

@@ -136,8 +136,13 @@ def widen_thin_matrices(node: Node, config: Config) -> None:
 
 @rewrite(exact=True)
 def column_by_transpose(node: Node, config: Config) -> None:
-    """Make the column by transposing a row."""
+    """Make the column by transposing a row, or reduce the row itself."""
     new, shape = Replacement(node), input_shape(node)
+    if node.op_type in {"ReduceMean", "ReduceSum"}:
+        require(math.prod(output_shape(node)) == 1, "it gives more than one value")
+        total = new.op(node.op_type, new.reshape(new.x, (1, math.prod(shape))), axes=[1], keepdims=1)
+        new.finish(new.reshape(total, output_shape(node)))
+        return
     require(len(shape) > 1 and shape[-2] == math.prod(shape), "its first input is not a column")
     *leading, rows, columns = range(len(shape))
     row = new.reshape(new.x, (*shape[:-2], 1, shape[-2]))
