@@ -16,6 +16,7 @@ nav:
   - Manual:
       - Run the suite: running.md
       - Qualify a release: qualifying.md
+      - Sweep generated models: sweep.md
       - Install TI's tools: tools.md
       - Run on a board: boards.md
       - Check a model: scan.md

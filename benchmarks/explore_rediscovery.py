@@ -13,17 +13,21 @@ from dataclasses import replace
 
 from benchmarks.figures import Figure, main
 from tidl_regress.catalog import Catalog, load_catalog
-from tidl_regress.explore.between_releases import Change, Group, Pair, two_targets
+from tidl_regress.explore.random_graphs import Group, Hunt, one_or_two_targets
 from tidl_regress.explore.search import Budget, Spent, temporary_runner
+from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.settings import Settings
+from tidl_regress.harness.subject import Subject
 from tidl_regress.options import Options
+from tidl_regress.results.changes import Change
+from tidl_regress.sweep.causes import KnownCauses, operators_of
 
 OPERATORS = ["AveragePool", "GlobalAveragePool", "MaxPool", "Pad"]
 LIMIT_SECONDS = 120
 
 
 def stop_at_a_regression(group: Group) -> None:
-    if group.comparison.change is Change.REGRESSED:
+    if group.contrast.change is Change.REGRESSED:
         raise Spent
 
 
@@ -31,17 +35,19 @@ def seconds_to_rediscover(seed: int) -> float:
     budget = Budget(sys.maxsize, LIMIT_SECONDS)
     backend, selection = Settings(["11_02_12_00", "11_02_13_00"], backend="arm").resolve()
     with temporary_runner(backend) as runner:
-        pair = Pair(*two_targets(selection, backend), runner, Catalog(), Options())
-        found = pair.search(OPERATORS, budget, seed, stop_at_a_regression)
+        hunt = Hunt(one_or_two_targets(selection, backend), runner, KnownCauses(Catalog()), Options())
+        found = hunt.search(OPERATORS, budget, seed, stop_at_a_regression)
         seconds = budget.elapsed
-        group = next((each for each in found.groups if each.comparison.change is Change.REGRESSED), None)
+        group = next((each for each in found.groups if each.contrast.change is Change.REGRESSED), None)
         if group is None:
-            print(f"{seed:4}  none in {len(found.results)} graphs")
+            print(f"{seed:4}  none in {found.graphs} graphs")
             return float("inf")
-        explained = replace(pair, catalog=load_catalog()).compare(group.graph)
-    cases = ", ".join(case.id for case in explained.cases) if explained else ""
-    what = f"{' > '.join(group.graph.operators)}: {group.comparison.newer.kind}, {cases or 'no case'}"
-    print(f"{seed:4}{group.first_seen:9.1f}{seconds:10.1f}{len(found.results):8}  {what}", flush=True)
+        explained = replace(hunt, causes=KnownCauses(load_catalog())).compare(
+            Subject(group.job, run_on_cpu(group.job.model, group.job.inputs))
+        )
+    cases = ", ".join(each.case.id for each in explained.cases)
+    what = f"{' > '.join(operators_of(group.job))}: {group.contrast.outcomes[-1].kind}, {cases or 'no case'}"
+    print(f"{seed:4}{group.first_seen:9.1f}{seconds:10.1f}{found.graphs:8}  {what}", flush=True)
     return seconds
 
 

@@ -71,6 +71,8 @@ class Destinations:
         return [real for real in map(real_path, paths) if os.path.exists(real)]  # noqa: PTH110
 
     def _is_of_a_case(self, real: Path) -> bool:
+        if real.match("sweep-*-*-*.json") and real.parent in self._case_roots:
+            return True
         is_observation = real.parent.name == "runs" and real.suffix == ".json"
         if not (is_observation or real.name in {"case.md", "model.py"}):
             return False

@@ -12,6 +12,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def time_left(seconds: float, done: int, total: int) -> str:
+    """To follow a count, once `seconds` is long enough to tell."""
+    if seconds < 5 or not 0 < done < total:
+        return ""
+    left = seconds * (total - done) / done
+    return f", about {left / 60:.0f} min left" if left > 90 else f", about {left:.0f} s left"
+
+
 def shortened(entries: Sequence[str], most: int | None) -> list[str]:
     """The first few, then how many are left out. A count never stands in for a single entry."""
     if most is None or len(entries) <= most + 1:

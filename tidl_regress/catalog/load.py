@@ -53,7 +53,7 @@ def load_catalog(
                 raise UserError(f"{deeper.parent} lies too deep to be loaded. Add --cases {folder}")
         if (
             root in own
-            and not may_be_empty
+            and not (may_be_empty or any(root.glob("sweep-*.json")))
             and not any(_parts(folder) or folder in roots for folder in folders)
         ):
             raise UserError(f"{root} holds no case. Is it the right folder, and is it checked out?")

@@ -3,15 +3,18 @@
 import sys
 import time
 
+from tidl_regress.text import time_left
+
 LOG_SECONDS = 30
 
 
 class ProgressLine:
     def __init__(self) -> None:
-        self._logged = 0.0
+        self._logged = self._began = 0.0
 
     def __call__(self, doing: str, done: int, total: int) -> None:
-        line = f"{doing}: {done} of {total}"
+        self._began = self._began if done else time.monotonic()
+        line = f"{doing}: {done} of {total}{time_left(time.monotonic() - self._began, done, total)}"
         if sys.stderr.isatty():
             print(f"\r\x1b[K{line}", end="\n" if done == total else "", file=sys.stderr, flush=True)
         elif not done or time.monotonic() - self._logged > LOG_SECONDS:

@@ -34,6 +34,16 @@ Parent = Annotated[
 ]
 NoCache = Annotated[bool, _option("--no-cache", None, "Run everything again.")]
 
+WithSweep = Annotated[
+    bool, _option("--sweep", None, "Run the pinned generated models, and only the cases that are named.")
+]
+SweepOperators = Annotated[
+    list[str] | None, _option("--ops", "OPERATORS", "Only the sweep's models with one of these.")
+]
+SweepSeconds = Annotated[
+    float | None, _option("--max-seconds", "SECONDS", "Start no more of the sweep after this long.")
+]
+
 Models = Annotated[list[Path] | None, _option("--model", "FILE", "An ONNX model of your own.")]
 Inputs = Annotated[
     list[Path] | None,

@@ -3,11 +3,15 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+import onnx
+
 from tidl_regress.explore.around_case import Point, Survey
-from tidl_regress.explore.between_releases import Differences, Group
-from tidl_regress.explore.generate import Graph
+from tidl_regress.explore.random_graphs import Findings, Group
+from tidl_regress.graphs.view import opset
+from tidl_regress.job import Job
 from tidl_regress.outcome import Kind
-from tidl_regress.text import some
+from tidl_regress.sweep.causes import operators_of
+from tidl_regress.text import counted, some
 
 SHOWN_POINTS = 4
 
@@ -62,39 +66,47 @@ def _stretches(survey: Survey, centre: Point, axis: int) -> Iterator[str]:
 
 
 def title(group: Group) -> str:
-    comparison = group.comparison
-    cases = " or ".join(each.case.id for each in comparison.cases)
-    standing = f", new{f' (or perhaps {cases})' if cases else ''}" if group.is_new else f", known as {cases}"
-    return f"{comparison.heading}{'' if comparison.doubt else standing}: {' > '.join(group.graph.operators)}"
+    contrast = group.contrast
+    perhaps = " or ".join(each.case.id for each in contrast.cases)
+    new = f", new (or perhaps {perhaps})" if perhaps else ", new"
+    standing = "" if contrast.doubt else new if group.is_new else f", known as {contrast.known_as}"
+    return f"{contrast.heading}{standing}: {' > '.join(operators_of(group.job))}"
 
 
-def group_lines(found: Differences, group: Group) -> Iterator[str]:
-    count, comparison = found.count(group), group.comparison
+def group_lines(found: Findings, group: Group) -> Iterator[str]:
     label = "Predicted: " if found.origin.is_prediction else ""
-    yield f"{label}{title(group)} ({count} {'graph' if count == 1 else 'graphs'})"
-    yield from (f"    {line}" for line in _graph_lines(group.graph))
-    for target, outcome in (found.older, comparison.older), (found.newer, comparison.newer):
+    yield f"{label}{title(group)} ({counted(group.count, 'graph')})"
+    yield from (f"    {line}" for line in _graph_lines(group.job))
+    for target, outcome in zip(found.targets, group.contrast.outcomes, strict=True):
         yield f"  {target.release}: {found.origin.tells(outcome)}"
-    if comparison.doubt:
-        yield f"  No verdict, since {comparison.doubt}."
+    if group.contrast.doubt:
+        yield f"  No verdict, since {group.contrast.doubt}."
     if not group.shrunk:
         yield "  Shrinking was cut short, so there may be a smaller graph."
 
 
-def _graph_lines(graph: Graph) -> Iterator[str]:
-    yield f"x: float{list(graph.shape)}, opset {graph.opset}, optimiser {'on' if graph.optimiser else 'off'}"
-    yield from graph.lines
-    for name, data in graph.constants.items():
-        is_setting = data.dtype.kind == "i" or data.ndim == 0 or name.startswith("scales")
-        yield f"{name} = {data.tolist()}" if is_setting else f"{name}: float{list(data.shape)}"
+def _graph_lines(job: Job) -> Iterator[str]:
+    inputs = [f"{name}: {data.dtype}{list(data.shape)}" for name, data in job.inputs[0].items()]
+    yield ", ".join(
+        [*inputs, f"opset {opset(job.model)}", f"optimiser {'on' if job.options.optimiser else 'off'}"]
+    )
+    yield from (onnx.printer.to_text(node).strip().partition("] ")[2] for node in job.model.graph.node)
+    for tensor in job.model.graph.initializer:
+        data = onnx.numpy_helper.to_array(tensor)
+        is_setting = data.size <= (12 if data.dtype.kind == "i" else 4)
+        yield tensor.name + (f" = {data.tolist()}" if is_setting else f": {data.dtype}{list(data.shape)}")
 
 
-def totals(found: Differences) -> str:
-    def counted(heading: str) -> str:
-        groups = [group for group in found.groups if group.comparison.heading == heading]
+def totals(found: Findings) -> str:
+    def tally(heading: str) -> str:
+        groups = [group for group in found.groups if group.contrast.heading == heading]
         new = sum(group.is_new for group in groups)
         return f"{len(groups)} {heading}{f' ({new} new)' if new else ''}"
 
-    groups = ", ".join(map(counted, dict.fromkeys(group.comparison.heading for group in found.groups)))
-    what = f"Groups: {groups}" if groups else "No difference"
-    return f"{len(found.results)} graphs {found.origin.label}. {what}."
+    groups = ", ".join(map(tally, dict.fromkeys(group.contrast.heading for group in found.groups)))
+    what = f"Groups: {groups}" if groups else "No difference" if len(found.targets) > 1 else "No failure"
+    line = f"{found.graphs} graphs {found.origin.label}. {what}."
+    if len(found.targets) > 1:
+        return line
+    hourly = sum(group.is_new for group in found.groups) * 3600 / found.seconds
+    return f"{line} That is {hourly:,.0f} new an hour. Not run, as a known trigger fires: {found.avoided}."

@@ -31,10 +31,6 @@ class Spent(BaseException):
     """The budget is used up. Hypothesis would take an ordinary exception for a finding, and shrink it."""
 
 
-class Enough(BaseException):
-    """Ends one call of `find_and_shrink` early."""
-
-
 @dataclass
 class Budget:
     models: int
@@ -141,7 +137,7 @@ def find_and_shrink(
         set_hypothesis_home_dir(home)
         try:
             hypothesis.find(examples, guarded, settings=settings, random=seeds)
-        except (NoSuchExample, Enough):
+        except NoSuchExample:
             pass
         except _Stopped as stopped:
             raise stopped.__cause__ or stopped from None

@@ -36,6 +36,15 @@ class Trial(ABC):
     def labels(self) -> dict[str, str]:
         """The result's `case`, `variant` and `title`."""
 
+    @property
+    def group(self) -> str:
+        """Trials of one group share runs, and so should share a runner."""
+        return self.labels["case"]
+
+    def by_itself(self) -> "Trial":
+        """The same, in a compile of its own."""
+        return self
+
     @abstractmethod
     def _judge(self, runner: Runner, fresh: bool) -> dict[str, Any]:
         """The result's other fields. It may raise UserError or Unavailable."""

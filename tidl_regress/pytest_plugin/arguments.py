@@ -39,6 +39,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "TIDL_TOOLS_PATH holds a source build, which has no memory planner",
     },
     "--parent": {"metavar": "RELEASE", "help": "the parent of a release that is not in the table"},
+    "--sweep": {
+        "action": "store_true",
+        "help": "run the pinned generated models, and only the cases that are named",
+    },
+    "--ops": {
+        "action": "append",
+        "metavar": "OPERATORS",
+        "help": "only the sweep's models with one of these",
+    },
+    "--max-seconds": {"type": float, "metavar": "N", "help": "start no more of the sweep after this long"},
     "--model": {
         "action": "append",
         "type": Path,

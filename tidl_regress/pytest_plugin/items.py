@@ -1,6 +1,6 @@
 """Trials as pytest items, and verdicts as pytest's outcomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ class TrialItem(pytest.Item):
     def annotate(self, report: pytest.TestReport) -> None:
         """Attributes of a report travel from xdist's workers to the controller."""
         if self.result and report.when == "setup":
-            report.tidl_result = self.result.model_dump_json()  # type: ignore[attr-defined]
+            report.tidl_results = [self.result.model_dump_json()]  # type: ignore[attr-defined]
         if (
             self.result
             and report.when == "call"
@@ -51,6 +51,38 @@ class TrialItem(pytest.Item):
             report.wasxfail = (
                 f"{_line(self.result)}. Keep this result with --report and `tidl-regress record`"
             )
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class BatchItem(pytest.Item):
+    """A batch of the sweep. It is one item so that xdist keeps its packs together."""
+
+    def __init__(self, *, judges: Sequence[Callable[[], Result]], **node: Any) -> None:
+        super().__init__(**node)
+        self._judges = judges
+        self.results: list[Result] = []
+
+    def setup(self) -> None:
+        try:
+            self.results = [judge() for judge in self._judges]
+        except (OSError, MemoryError) as error:
+            pytest.exit(printable(cause_of(error)), pytest.ExitCode.USAGE_ERROR)
+        for result in self.results:
+            if result.verdict is Verdict.INCONCLUSIVE:
+                pytest.fail(_line(result), pytrace=False)
+
+    def runtest(self) -> None:
+        strict = BETTER_THAN_KNOWN if self.config.option.strict_fixes else ()
+        if failing := [f"{r.case} {r.verdict}" for r in self.results if r.fails or r.verdict in strict]:
+            pytest.fail(f"{', '.join(failing)}. The summary groups them by cause.", pytrace=False)
+        if all(result.verdict is Verdict.NOT_RUN for result in self.results):
+            raise pytest.skip.Exception(_line(self.results[0]), _use_item_location=True)
+
+    def annotate(self, report: pytest.TestReport) -> None:
+        if report.when == "setup":
+            report.tidl_results = [each.model_dump_json() for each in self.results]  # type: ignore[attr-defined]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

@@ -2,9 +2,11 @@
 
 import shlex
 import signal
+import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,14 @@ from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.settings import Settings, choose_flows, time_limit
 from tidl_regress.harness.trials import Trial, plan
 from tidl_regress.outcome import Flow
-from tidl_regress.pytest_plugin.items import BrokenCase, TrialItem
+from tidl_regress.pytest_plugin.items import BatchItem, BrokenCase, TrialItem
 from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.summary import explain, summary
 from tidl_regress.results.verdict import Verdict
-from tidl_regress.text import printable
+from tidl_regress.sweep.request import requested_sweep
+from tidl_regress.text import printable, time_left
+
+PROGRESS_SECONDS = 30
 
 _BACKEND = "tidl_backend"
 _MODEL_FLAGS = ("--model", "--inputs", "--shape", "--bits", "--option", "--limit")
@@ -54,7 +59,12 @@ class CaseRun:
             option.limit,
         )
         models = plan_models(option.model or (), typed, self._selection, flows)
-        self._trials = self._chosen(plan(self._catalog, self._selection, flows), models)
+        named = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
+        sweep, named = requested_sweep(
+            option.sweep, named, option.ops or (), option.max_seconds, self._catalog, option.cases or ()
+        )
+        self._of_sweep: Sequence[Trial] = sweep.trials(self._backend, self._selection, flows) if sweep else ()
+        self._trials = self._chosen(named, plan(self._catalog, self._selection, flows), models)
         self._is_controller = not hasattr(config, "workerinput")
         if self._is_controller:
             guard = typed.guard(option.model or (), option.cases or (), option.tools_python)
@@ -65,6 +75,8 @@ class CaseRun:
         self._runner = Runner(self._backend, use_cache=not option.no_cache)
         self._selected: set[str] = set()
         self._results: list[Result] = []
+        self._judged_items = 0
+        self._began = self._told = time.monotonic()
         self._report = RunReport.of([])
         self._kept_report = ""
 
@@ -95,13 +107,16 @@ class CaseRun:
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if isinstance(item, TrialItem):
+        if isinstance(item, TrialItem | BatchItem):
             item.annotate(report)
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self._is_controller and (result := getattr(report, "tidl_result", None)):
-            self._results.append(Result.model_validate_json(result))
+        if self._is_controller and (results := getattr(report, "tidl_results", None)):
+            self._results += map(Result.model_validate_json, results)
+            self._judged_items += 1
+        if self._is_controller and self._of_sweep and report.when == "teardown":
+            self._tell_progress()
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._is_controller:
@@ -109,7 +124,7 @@ class CaseRun:
         signal.signal(signal.SIGTERM, self._on_sigterm)
         if self._config.option.collectonly:
             return
-        complete = len(self._results) == session.testscollected
+        complete = self._judged_items == session.testscollected
         self._report = RunReport.of(self._results, self._notes(), complete)
         if not self._report.complete and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
@@ -132,22 +147,34 @@ class CaseRun:
         yield
         if self._is_controller and not self._config.option.collectonly:
             releases = [release.id for release in self._selection.releases]
-            for heading, lines in summary(self._report, self._backend.origin, releases):
+            sections = [*summary(self._report, self._backend.origin, releases)]
+            if self._of_sweep:
+                from tidl_regress.sweep.summary import sweep_sections
+
+                sections[-1:-1] = sweep_sections(self._report.results)  # the totals stay last
+            for heading, lines in sections:
                 terminalreporter.section(heading)
                 for line in lines:
                     terminalreporter.line(printable(line))
             if self._kept_report:
                 terminalreporter.line(printable(self._kept_report))
 
-    def _chosen(self, of_cases: Sequence[Trial], of_models: Sequence[Trial]) -> list[Trial]:
+    def _tell_progress(self) -> None:
+        terminal, now = self._config.pluginmanager.get_plugin("terminalreporter"), time.monotonic()
+        if terminal and now - self._told > PROGRESS_SECONDS:
+            self._told, done, total = now, len(self._results), len(self._trials) + len(self._of_sweep)
+            terminal.write_line(f" {done} of {total}{time_left(now - self._began, done, total)}")
+
+    def _chosen(
+        self, named: Sequence[str], of_cases: Sequence[Trial], of_models: Sequence[Trial]
+    ) -> list[Trial]:
         """Positional arguments are cases, by id, alias or folder, or the ids of single items."""
-        named = self._config.args if self._config.args_source is pytest.Config.ArgsSource.ARGS else []
         items = {name.partition("::")[2] for name in named if "::" in name}
         folders = {Path(name).resolve().name for name in named if "::" not in name}
         cases = {self._catalog.find(name).id for name in folders - {"cases"}}
         if unknown := items.difference(map(self._name, (*of_cases, *of_models))):
             raise UserError(f"This run has no item {min(unknown)}.")
-        if items or cases or (of_models and not named):
+        if items or cases or ((of_models or self._of_sweep) and not named):
             of_cases = [t for t in of_cases if t.labels["case"] in cases or self._name(t) in items]
             self._catalog.broken.clear()
         self._config.args = []
@@ -180,6 +207,10 @@ class CaseRun:
                 judge=partial(self._judge, trial),
                 explain=partial(self._explain, trial),
             )
+        for (group, target), trials in groupby(self._of_sweep, lambda each: (each.group, each.target)):
+            name = f"{group}[{target.release}-{target.soc.name}-{self._backend.origin}]"
+            judges = [partial(trial.result, self._runner) for trial in trials]
+            yield BatchItem.from_parent(session, name=name, nodeid=f"sweep::{name}", judges=judges)
 
     def _judge(self, trial: Trial) -> Result:
         # A failure on the release before excuses this one only if that failure is itself in the run.

@@ -10,14 +10,17 @@ from tidl_regress.errors import UserError
 from tidl_regress.harness.settings import Settings
 from tidl_regress.harness.trials import Trial
 from tidl_regress.outcome import Basis, Origin, Outcome
-from tidl_regress.qualify.comparison import Attempts, history
+from tidl_regress.qualify.comparison import Attempts, by_slot, compare_all, history
+from tidl_regress.qualify.of_sweep import causes
 from tidl_regress.qualify.runner_pool import RunnerPool, Work, targets_of
 from tidl_regress.results.changes import RIGHT, Change, Effect, classify, state
 from tidl_regress.results.report import Result
 from tidl_regress.stored import FORMAT, Document, Record
+from tidl_regress.sweep.trials import SweepTrial
 from tidl_regress.targets import Release, Target
 
 Standing = Literal["good", "bad", "skipped"]
+Rows = dict[tuple[str, ...], dict[Release, Trial]]
 
 
 class SameCode(Record):
@@ -63,7 +66,7 @@ def bisect(good: str, bad: str, settings: Settings, work: Work) -> Bisection:
     if (
         (settings.backend, components) == ("auto", {"onnxruntime"})
         and origin.is_prediction
-        and not work.models
+        and not (work.models or work.sweep)
     ):
         notes.append("No TI tools are set up, and the case is ONNX Runtime's, so --backend arm is used.")
         origin = Origin.ARM
@@ -108,11 +111,31 @@ def _on_soc(good: Target, bad: Target, settings: Settings, work: Work) -> Iterat
             obstacles[release] = "no tools are registered"
     runnable = sorted(release.id for release in between - obstacles.keys())
     with RunnerPool(replace(settings, sdks=runnable, socs=[good.soc.name]), work) as pool:
-        rows: dict[tuple[str, ...], dict[Release, Trial]] = {}
+        rows: Rows = {}
         for trial in work.trials(pool.backend, pool.selection):
             rows.setdefault((*trial.labels.values(), trial.flow), {})[trial.target.release] = trial
+        if work.sweep and not work.sweep.by_name:
+            rows = _one_for_each_cause(pool, rows, good.release, bad.release)
+            if not rows:
+                yield BisectedRow(
+                    row="the sweep", soc=good.soc.name, detail=f"no model is worse on {bad.release}."
+                )
         for trials in rows.values():
             yield _Search(pool, trials, obstacles, good.release, bad.release).finding(fork)
+
+
+def _one_for_each_cause(pool: RunnerPool, rows: Rows, good: Release, bad: Release) -> Rows:
+    """Sweeps both ends, and keeps the smallest model of each group that got worse. Other rows stay."""
+    of_sweep = {key: row for key, row in rows.items() if isinstance(row.get(bad), SweepTrial)}
+    ends = [row[end] for row in of_sweep.values() for end in (good, bad)]
+    results = pool.run(ends, f"Sweeping {good} and {bad}")
+    comparisons = compare_all(by_slot(results[::2]), by_slot(results[1::2]))
+    kept = {group[0].case for _, group in causes(each for each in comparisons if each.effect is Effect.WORSE)}
+    return {
+        key: {release: trial.by_itself() for release, trial in row.items()}
+        for key, row in rows.items()
+        if key not in of_sweep or row[bad].labels["case"] in kept
+    }
 
 
 def _line(ancestor: Release, release: Release) -> list[Release]:

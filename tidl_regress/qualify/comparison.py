@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tidl_regress.outcome import Basis, Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.results.changes import Change, Effect, classify, is_slower, state
-from tidl_regress.results.report import Result, Seen
+from tidl_regress.results.report import Result, Seen, Swept
 from tidl_regress.results.verdict import Verdict
 from tidl_regress.stored import Record
 
@@ -43,7 +43,9 @@ class Attempts:
 
     @property
     def ran(self) -> list[Result]:
-        return [each for each in self.every if each.outcome and each.verdict is not Verdict.INCONCLUSIVE]
+        """What a model did in a pack gives way to what it did alone."""
+        ran = [each for each in self.every if each.outcome and each.verdict is not Verdict.INCONCLUSIVE]
+        return [each for each in ran if not (each.sweep and each.sweep.packed)] or ran
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -81,6 +83,12 @@ class Comparison(Record):
     """How many results there are of the baseline, and of the candidate."""
     baseline: Seen | None
     candidate: Seen | None
+    sweep: tuple[Swept, Swept] | None = None
+    """For a model of the sweep: of the baseline, and of the candidate."""
+
+    @property
+    def is_users_model(self) -> bool:
+        return not (self.is_case or self.sweep)
 
     @property
     def slot(self) -> Slot:
@@ -128,6 +136,7 @@ def _comparison(before: Attempts, after: Attempts, twin: bool) -> Comparison:
         runs=(len(before.ran), len(after.ran)),
         baseline=_seen(before.ran),
         candidate=_seen(after.ran),
+        sweep=(_swept(before, sample.sweep), _swept(after, sample.sweep)) if sample.sweep else None,
     )
 
 
@@ -202,6 +211,10 @@ def history(side: Attempts) -> str:
         word + (" (from the cache)" if result.cached else "")
         for word, result in zip(words, side.ran, strict=True)
     )
+
+
+def _swept(side: Attempts, other: Swept) -> Swept:
+    return (side.ran[0].sweep if side.ran else None) or Swept(nodes=other.nodes)
 
 
 def _seen(ran: Sequence[Result]) -> Seen | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tidl_regress.harness.models import SEEDED
 from tidl_regress.outcome import Basis, Flow, Stage
 from tidl_regress.qualify.comparison import Comparison
+from tidl_regress.qualify.of_sweep import causes
 from tidl_regress.qualify.qualification import Build, Provenance, Qualification
 from tidl_regress.results.changes import RIGHT, Change, Effect
 
@@ -38,11 +39,16 @@ def sections(qualification: Qualification) -> Iterator[Section]:
     mixed = len({each.backend for each in qualification.comparisons}) > 1
     for change in qualification.counts:
         groups: dict[tuple[str, ...], list[Comparison]] = defaultdict(list)
+        of_sweep = causes(each for each in qualification.comparisons if each.change is change)
         for each in qualification.comparisons:
-            if each.change is change and (change is not Change.SAME or each.detail not in RIGHT):
+            is_plain = not (each.sweep and each.basis)
+            if is_plain and each.change is change and (change is not Change.SAME or each.detail not in RIGHT):
                 groups["" if change in _LISTED_BY_REASON else each.row, each.detail].append(each)
-        if groups:
-            yield Section(change, [_entry(group, qualification, mixed) for group in groups.values()])
+        entries = [_entry(group, qualification, mixed) for group in groups.values()]
+        if entries := entries + [
+            _entry(group, qualification, mixed, f"{cause}: ") for cause, group in of_sweep
+        ]:
+            yield Section(change, entries)
 
 
 def place(comparison: Comparison, with_backend: bool) -> str:
@@ -80,13 +86,13 @@ def _identity(build: Build) -> str:
     return f"{'predictor' if build.basis is Basis.PREDICTED else 'tools'} {fingerprint[:12]}"
 
 
-def _entry(group: Sequence[Comparison], qualification: Qualification, mixed: bool) -> Item:
+def _entry(group: Sequence[Comparison], qualification: Qualification, mixed: bool, cause: str = "") -> Item:
     first = group[0]
     predicted = "PREDICTED: " if first.basis is Basis.PREDICTED else ""
     return Item(
         tuple(dict.fromkeys(each.row for each in group)),
         ", ".join(sorted({place(each, mixed) for each in group})),
-        predicted + first.detail,
+        predicted + cause + first.detail,
         () if first.change in _LISTED_BY_REASON else tuple(_remarks(first, qualification)),
     )
 
@@ -104,9 +110,25 @@ def _remarks(each: Comparison, qualification: Qualification) -> Iterator[str]:
     yield from (note for note in each.candidate.notes if note != SEEDED)
     if each.candidate.artifacts:
         yield f"artifacts: {each.candidate.artifacts}"
+    if each.sweep and each.sweep[1].command:
+        yield f"to make a case: {each.sweep[1].command}"
     ends = (*qualification.baseline.releases, *qualification.candidate.releases)
     searchable = each.effect is Effect.WORSE and each.change is not Change.SLOWER
-    if searchable and each.is_case and each.last_stage is not Stage.BOARD and len({*ends}) == len(ends) == 2:
-        words = ["tidl-regress", "bisect", each.case, "--good", ends[0], "--bad", ends[1]]
+    if (
+        searchable
+        and not each.is_users_model
+        and each.last_stage is not Stage.BOARD
+        and len({*ends}) == len(ends) == 2
+    ):
+        words = [
+            "tidl-regress",
+            "bisect",
+            *["--sweep"] * bool(each.sweep),
+            each.case,
+            "--good",
+            ends[0],
+            "--bad",
+            ends[1],
+        ]
         words += ["--soc", each.soc, "--backend", each.backend.flag]
         yield "since when: " + shlex.join(words + (["--flow", each.flow] if each.flow != Flow.ONNXRT else []))

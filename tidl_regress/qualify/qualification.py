@@ -11,6 +11,7 @@ from tidl_regress.qualify.comparison import Comparison, compare_all
 from tidl_regress.qualify.side_results import Side
 from tidl_regress.results.changes import RIGHT, Change, Effect
 from tidl_regress.stored import FORMAT, Document, Record
+from tidl_regress.sweep.pinned import pinned_ids
 from tidl_regress.targets import RELEASES
 
 Conclusion = Literal["nothing got worse", "something got worse", "could not tell"]
@@ -160,11 +161,15 @@ def _about_silence(compared: Sequence[Comparison]) -> Iterator[str]:
         (each, {side.outcome.kind for side in (each.baseline, each.candidate) if side and side.outcome})
         for each in compared
     ]
-    models = [(each.row, each.candidate.outcome) for each in compared if each.candidate and not each.is_case]
+    models = [
+        (each.row, each.candidate.outcome) for each in compared if each.candidate and each.is_users_model
+    ]
     if on_arm := {row for row, outcome in models if outcome and outcome.kind is Kind.FALLBACK}:
         yield f"No node reached the C7x on the candidate, so TIDL did not run: {', '.join(sorted(on_arm))}."
     # A case's toy may be about a hang. A twin or a user's model was only given too little time.
-    if late := {each.row for each, seen in kinds if seen == {Kind.HANG} and (each.twin or not each.is_case)}:
+    if late := {
+        each.row for each, seen in kinds if seen == {Kind.HANG} and (each.twin or each.is_users_model)
+    }:
         yield f"Timed out on both sides, so raise --timeout: {', '.join(sorted(late))}."
     elif kinds and not any(seen & {*RIGHT, Kind.WRONG_OUTPUT, Kind.ACCURACY_LOSS} for _, seen in kinds):
         yield "No model gave outputs on either side."
@@ -180,6 +185,9 @@ def _notes(baseline: Side, candidate: Side, comparisons: Sequence[Comparison]) -
     if len({result.fingerprint for result in ran}) == 1 and not ran[0].backend.is_prediction:
         what = "tools" if ran[0].backend.has_c7x else f"ONNX Runtime {ran[0].runtime}"
         yield f"Both sides ran the same {what}, so no difference was to be expected."
+    swept = {each.case for each in comparisons if each.sweep and each.basis}
+    if swept and len(swept) < len(pinned_ids()):
+        yield f"{len(swept):,} of the sweep's {len(pinned_ids()):,} models ran on both sides."
     if cached := sum(result.cached for result in ran):
         yield f"{cached} of {len(ran)} first results came from the cache (--no-cache)."
     if {(each.backend, each.last_stage) for each in comparisons} == {(Origin.TIDL, Stage.HOST)}:

@@ -14,7 +14,7 @@ from tidl_regress.qualify.comparison import Comparison, Slot, compare_all
 from tidl_regress.qualify.qualification import Qualification, conclude
 from tidl_regress.qualify.runner_pool import RunnerPool, Work, targets_of
 from tidl_regress.qualify.side_results import Side, is_report, saved_side
-from tidl_regress.results.changes import RIGHT, Change
+from tidl_regress.results.changes import RIGHT, Change, Effect
 from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.verdict import Verdict
 from tidl_regress.targets import Target, find_soc
@@ -53,6 +53,8 @@ def qualify(request: QualifyRequest) -> Answer:
         doubts += [f"A case does not load: {error}" for error in request.work.catalog.broken.values()]
     elif request.work.models or request.settings.board or request.baseline_board:
         raise UserError("Both sides are saved reports, so --model and --board have nothing to run.")
+    if request.work.sweep and not any(each.sweep and each.outcome for each in sides["candidate"].results):
+        doubts.append("The candidate has no result of the sweep, which was asked for.")
     doubts += _left_out(request, sides["candidate"])
     qualification = conclude(sides["baseline"], sides["candidate"], doubts, notes)
     results = [result for role in releases for result in _firm_results(sides[role])]
@@ -84,6 +86,7 @@ def _open_sides(request: QualifyRequest) -> tuple[dict[str, Side], dict[str, str
 def _is_wanted(request: QualifyRequest, result: Result) -> bool:
     socs, flows, work = _socs(request), _flows(request), request.work
     models = {name for path in work.models for name in (path.name, str(path))}
+    models |= {model.id for model in work.sweep.models} if work.sweep else set()
     return (
         (not socs or result.soc in socs)
         and (not flows or result.flow in flows)
@@ -108,7 +111,7 @@ def _flows(request: QualifyRequest) -> set[str]:
 def _left_out(request: QualifyRequest, candidate: Side) -> Iterator[str]:
     """What was asked for by name must have run."""
     ran = [result for result in candidate.results if result.outcome]
-    models = {result.case for result in candidate.results if not result.is_case}
+    models = {result.case for result in candidate.results if result.is_users_model}
     for asked, found in (
         (_socs(request), {result.soc for result in ran}),
         (_flows(request), {result.flow for result in ran}),
@@ -206,13 +209,21 @@ def _to_run_again(sides: dict[str, Side], can_time: bool) -> list[tuple[str, set
     settled = {Change.SAME} if can_time else {Change.SAME, Change.PERHAPS_SLOWER}
     comparisons = compare_all(*(side.slots for side in sides.values()))
     changed = [
-        each for each in comparisons if each.basis and (each.change not in settled or _baseline_failed(each))
+        each
+        for each in comparisons
+        if each.basis
+        and (_needs_confirming(each) if each.sweep else each.change not in settled or _baseline_failed(each))
     ]
     timed = {each.slot for each in changed if _rests_on_time(each)}
     return [
         ("Running changes again", {each.slot for each in changed} - timed, False),
         ("Timing again, one at a time", timed, True),
     ]
+
+
+def _needs_confirming(comparison: Comparison) -> bool:
+    """In a sweep hundreds of models fail on both sides or gain a little, and no verdict rests on them."""
+    return comparison.effect in {Effect.WORSE, Effect.UNCLEAR} or comparison.change is Change.FIXED
 
 
 def _baseline_failed(comparison: Comparison) -> bool:
@@ -229,5 +240,6 @@ def _firm_results(side: Side) -> Iterator[Result]:
     """One that wavers must not become an observation, nor pass for sound in a later qualification."""
     for attempts in side.slots.values():
         flaky = {"verdict": Verdict.INCONCLUSIVE, "reason": "it is flaky: a second run ended otherwise"}
-        result = attempts.first[0]
+        first = attempts.first[0]
+        result = attempts.ran[0] if first.sweep and attempts.ran else first
         yield result.model_copy(update=flaky) if attempts.wavers or attempts.twins.wavers else result

@@ -20,6 +20,7 @@ from tidl_regress.harness.settings import Settings, choose_flows
 from tidl_regress.harness.trials import Trial, plan
 from tidl_regress.outcome import Stage
 from tidl_regress.results.report import Result
+from tidl_regress.sweep.trials import Sweep
 from tidl_regress.targets import RELEASES, Selection, Target, select_targets
 
 RERUNS = 2
@@ -41,15 +42,15 @@ class Work:
     use_cache: bool = True
     jobs: int | None = None
     progress: Progress = lambda *_: None
+    sweep: Sweep | None = None
 
     def trials(self, backend: Backend, selection: Selection) -> list[Trial]:
         """No release is evidence for another here, so no trial runs another's job."""
         flows = choose_flows(self.flows, backend)
         models = plan_models(self.models, self.model_options, selection, flows)
-        return [
-            *(replace(trial, previous=None) for trial in plan(self.catalog, selection, flows)),
-            *(replace(trial, previous=None) for trial in models),
-        ]
+        of_sweep = self.sweep.trials(backend, selection, flows) if self.sweep else []
+        of_cases = plan(self.catalog, selection, flows)
+        return [replace(trial, previous=None) for trial in (*of_cases, *models, *of_sweep)]
 
 
 class RunnerPool:
@@ -85,7 +86,10 @@ class RunnerPool:
             result
             for attempt in attempts
             for result in self._spread(
-                trials, f"{doing}, {attempt} of {RERUNS}", attempt, 1 if alone else self.jobs
+                [trial.by_itself() for trial in trials],
+                f"{doing}, {attempt} of {RERUNS}",
+                attempt,
+                1 if alone else self.jobs,
             )
         ]
 
@@ -93,7 +97,7 @@ class RunnerPool:
         # A case's variants share twins, and on Arm its SoCs share every run, so they stay with one runner.
         batches: dict[tuple[str, str], dict[int, Trial]] = defaultdict(dict)
         for index, trial in enumerate(trials):
-            batches[trial.labels["case"], trial.target.release.id][index] = trial
+            batches[trial.group, trial.target.release.id][index] = trial
         results: dict[int, Result] = {}
         run_batch = partial(self._run_batch, attempt)
         self._work.progress(doing, 0, len(trials))

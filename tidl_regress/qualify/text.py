@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from tidl_regress.outcome import Basis
-from tidl_regress.qualify import outline
+from tidl_regress.qualify import of_sweep, outline
 from tidl_regress.qualify.bisect import BisectedRow, Bisection
 from tidl_regress.qualify.qualification import Qualification
 from tidl_regress.results.changes import Change
-from tidl_regress.text import counted, printable, shortened, some
+from tidl_regress.text import columns, counted, printable, shortened, some
 
 MOST_DOUBTS = 10
+OPERATORS = "The sweep's models by operator, baseline -> candidate"
 # Why something was not compared must not push what got worse off the screen.
 _MOST_ENTRIES = dict.fromkeys((Change.NOT_COMPARABLE, Change.NO_BASELINE, Change.NOT_RUN), 5)
 
@@ -27,6 +28,8 @@ def terminal_lines(qualification: Qualification) -> Iterator[str]:
             yield from (f"      {line}" for line in (entry.detail, *entry.remarks))
         if more := len(section.entries) - len(shown):
             yield f"  And {counted(more, 'more reason')}, which --output lists."
+    if table := of_sweep.operators(qualification.comparisons, only_changes=True):
+        yield from ("", f"{OPERATORS}, where they differ", *(f"  {line}" for line in columns(table)))
     doubts = shortened(qualification.doubts, MOST_DOUBTS)
     for heading, lines in (("Notes", qualification.notes), ("Doubts", doubts)):
         yield from ("", heading, *(f"  {line}" for line in lines)) if lines else ()
@@ -48,6 +51,9 @@ def markdown(qualification: Qualification) -> str:
         for entry in section.entries:
             lines.append(f"- {_code(some(entry.rows, 20))} on {entry.where}: {_code(entry.detail)}")
             lines += [f"  - {_code(remark)}" for remark in entry.remarks]
+    if table := of_sweep.operators(qualification.comparisons):
+        head, *rows = (f"| {' | '.join(map(_plain, row))} |" for row in table)
+        lines += ["", f"## {OPERATORS}", "", head, "|---" * len(table[0]) + "|", *rows]
     return "\n".join([*lines, *_bullets("Notes", qualification.notes), ""])
 
 

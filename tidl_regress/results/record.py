@@ -36,7 +36,7 @@ def record(
                 if not is_current(case, seen):
                     raise UserError(f"The toy of {result.row} has changed since this run. Run it again.")
                 files[_runs_folder(case, private) / seen.file_name].append(seen)
-    if not files:
+    if not (files or any(result.sweep and result.outcome for result in report.results)):
         raise UserError("No case ran in this report, so there is nothing to record.")
     guard = Destinations(files=[source])
     for path in files:

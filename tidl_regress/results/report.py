@@ -39,10 +39,25 @@ class Seen(Record):
         return None if stored == _NOTHING_RAN else stored
 
 
+class Swept(Record):
+    """What only a model of the sweep has."""
+
+    nodes: dict[str, str]
+    """Their operators, by name."""
+    packed: bool = False
+    """It shared its compile with other models."""
+    known_as: str | None = None
+    """The case that explains its failure."""
+    piece: tuple[str, ...] = ()
+    """Where no case does, the operators of the smallest piece that fails likewise."""
+    command: str | None = None
+    """Makes that piece a case."""
+
+
 class Result(Seen):
     case: str
     is_case: bool = True
-    """False for a user's own model, which `case` then names."""
+    """False for a user's own model or one of the sweep, which `case` then names."""
     title: str = ""
     variant: str = "default"
     flow: Flow = Flow.ONNXRT
@@ -64,11 +79,16 @@ class Result(Seen):
     fingerprint: str | None = None
     runtime: str | None = None
     twin: Seen | None = None
+    sweep: Swept | None = None
+
+    @property
+    def is_users_model(self) -> bool:
+        return not (self.is_case or self.sweep)
 
     @property
     def fails(self) -> bool:
         """A case's toy may be predicted to fail, as its case says. A user's model may not."""
-        is_bad_model = not self.is_case and self.outcome is not None and self.outcome.kind is not Kind.OK
+        is_bad_model = self.is_users_model and self.outcome is not None and self.outcome.kind is not Kind.OK
         return self.verdict in FAILING or (self.verdict is Verdict.PREDICTED and is_bad_model)
 
     @property

@@ -31,11 +31,12 @@ _FOR_REAL_RESULTS = (
 
 def summary(report: RunReport, backend: Origin, releases: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """Headed sections. `releases` gives their order."""
-    results = sorted(report.results, key=lambda result: (result.row, releases.index(result.sdk), result.soc))
+    own = [result for result in report.results if not result.sweep]  # the sweep has sections of its own
+    results = sorted(own, key=lambda result: (result.row, releases.index(result.sdk), result.soc))
     sections = {
         "predicted, by case and target" if backend.is_prediction else "verdicts": _matrix(results, releases),
         "known issues that apply": _known_issues(results),
-        "changes between releases": _changes(results) if len(releases) > 1 else [],
+        "changes between releases": _changes(results) if len(releases) > 1 and own else [],
         "notes": [*report.notes, *_notes(results)],
         "totals": _totals(report, backend),
     }

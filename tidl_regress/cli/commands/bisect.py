@@ -21,6 +21,9 @@ def bisect(
     backend: run.BackendName = "auto",
     flows: run.Flows = None,
     cases: CaseFolders = None,
+    sweep: run.WithSweep = False,
+    ops: run.SweepOperators = None,
+    seconds: run.SweepSeconds = None,
     models: run.Models = None,
     inputs: run.Inputs = None,
     shapes: run.Shapes = None,
@@ -46,17 +49,18 @@ def bisect(
     from tidl_regress.qualify.bisect import bisect
     from tidl_regress.qualify.runner_pool import Work, chosen_cases
     from tidl_regress.qualify.text import bisection_lines
+    from tidl_regress.sweep.request import requested_sweep
 
-    if not (case or models):
-        raise UserError("Name a case, or give --model.")
-    catalog = chosen_cases(
-        load_catalog(cases or (), may_be_empty=False), [case] if case else [], bool(models)
-    )
+    if not (case or models or sweep):
+        raise UserError("Name a case, or give --model or --sweep.")
+    known = load_catalog(cases or (), may_be_empty=False)
+    swept, names = requested_sweep(sweep, [case] if case else [], ops or (), seconds, known, cases or ())
+    catalog = chosen_cases(known, names, bool(models or swept))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
     settings = Settings(
         (), socs or (), backend, time_limit(timeout), tools_python, parent, no_planner=no_planner
     )
-    work = Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine())
+    work = Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine(), swept)
     with own_faults_are_no_verdict():
         found = bisect(good, bad, settings, work)
     print(found.model_dump_json(indent=1) if as_json else "\n".join(map(printable, bisection_lines(found))))

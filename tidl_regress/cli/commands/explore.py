@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,7 +23,7 @@ from tidl_regress.cli.run_options import (
 from tidl_regress.errors import UserError
 
 if TYPE_CHECKING:
-    from tidl_regress.explore.between_releases import Pair
+    from tidl_regress.explore.random_graphs import Hunt
     from tidl_regress.explore.search import Budget
     from tidl_regress.harness.runner import Runner
     from tidl_regress.harness.trials import CaseTrial
@@ -37,7 +36,7 @@ INTERRUPTED = 130
 
 @app.command()
 def explore(
-    sdk: Annotated[list[str], typer.Option(metavar="RELEASES", help="With no CASE, exactly two.")],
+    sdk: Annotated[list[str], typer.Option(metavar="RELEASES", help="With no CASE, one or two.")],
     name: Annotated[str | None, typer.Argument(metavar="[CASE]", help="The case whose toy to vary.")] = None,
     socs: Socs = None,
     backend: BackendName = "auto",
@@ -63,21 +62,22 @@ def explore(
 ) -> None:
     """Search for where a case starts to fail, or for new failures.
 
-    With a CASE it varies that toy. With none it compares two releases on random graphs.
-    Exits 1 if the case's trigger is wrong, or if the newer release is worse.
+    With a CASE it varies that toy. With none it runs random graphs on one release, or compares two.
+    Exits 1 if the case's trigger is wrong, if one release has a new failure, or if the newer of two is worse.
     """
     from tidl_regress.catalog import Catalog
     from tidl_regress.destinations import Destinations
-    from tidl_regress.explore.between_releases import Pair, two_targets
-    from tidl_regress.explore.operators import choose_operators
+    from tidl_regress.explore.random_graphs import Hunt, one_or_two_targets
     from tidl_regress.explore.search import Budget, temporary_runner
+    from tidl_regress.generate import choose_operators
     from tidl_regress.harness.models import ModelOptions
     from tidl_regress.harness.settings import Settings, choose_flows, time_limit
     from tidl_regress.harness.trials import plan
+    from tidl_regress.sweep.causes import KnownCauses
 
     if name and (ops or output or bits or options):
         raise UserError(
-            "--ops, -o, --bits and --option are for two releases. A case says how it is compiled."
+            "--ops, -o, --bits and --option are for random graphs. A case says how it is compiled."
         )
     if output:
         Destinations().folder("-o", output)
@@ -100,8 +100,8 @@ def explore(
             failed = _vary(trials, runner, limit, seed)
         else:
             compiled = ModelOptions(bits=bits, options=options or ()).compile_options(one_flow)
-            pair = Pair(*two_targets(selection, chosen), runner, catalog, compiled)
-            failed = _compare(pair, choose_operators(ops or ()), limit, seed, output)
+            hunt = Hunt(one_or_two_targets(selection, chosen), runner, KnownCauses(catalog), compiled)
+            failed = _hunt(hunt, choose_operators(ops or ()), limit, seed, output)
     if limit.is_over:
         _show([f"Stopped early: {'interrupted' if limit.interrupted else 'out of time'}."])
     raise typer.Exit(INTERRUPTED if limit.interrupted else int(failed))
@@ -121,18 +121,18 @@ def _vary(trials: list[CaseTrial], runner: Runner, budget: Budget, seed: int) ->
     return any(each.trigger_is_wrong for each in surveys)
 
 
-def _compare(pair: Pair, operators: list[str], budget: Budget, seed: int, output: Path | None) -> bool:
+def _hunt(hunt: Hunt, operators: list[str], budget: Budget, seed: int, output: Path | None) -> bool:
     from tidl_regress.explore import report
-    from tidl_regress.harness.models import new_command
+    from tidl_regress.sweep.causes import save_piece
 
-    _show([f"{pair.older} against {pair.newer}, on the {pair.runner.backend.origin} backend, seed {seed}"])
-    found = pair.search(operators, budget, seed, lambda group: _status(f"Found {report.title(group)}\n"))
+    targets = " against ".join(map(str, hunt.targets))
+    _show([f"{targets}, on the {hunt.runner.backend.origin} backend, seed {seed}"])
+    found = hunt.search(operators, budget, seed, lambda group: _status(f"Found {report.title(group)}\n"))
     for group in found.groups:
         _show(["", *report.group_lines(found, group)])
         if output and group.is_new:
-            options = replace(found.options, optimiser=group.graph.optimiser)
-            _show([f"  Saved. To make a case: {new_command(group.save(output), options)}"])
-    if not found.results and not budget.interrupted:
+            _show([f"  Saved. To make a case: {save_piece(group.job, output)}"])
+    if not found.graphs and not budget.interrupted:
         raise UserError("No graph was run.")
     _show(["", report.totals(found)])
     return any(group.is_worse for group in found.groups)

@@ -51,6 +51,9 @@ def qualify(
         typer.Option(metavar="USER@HOST", help="The baseline's board; --board is the candidate's."),
     ] = None,
     cases: CaseFolders = None,
+    sweep: run.WithSweep = False,
+    ops: run.SweepOperators = None,
+    seconds: run.SweepSeconds = None,
     models: run.Models = None,
     inputs: run.Inputs = None,
     shapes: run.Shapes = None,
@@ -78,13 +81,16 @@ def qualify(
     from tidl_regress.qualify.runner_pool import Work, chosen_cases
     from tidl_regress.qualify.side_results import is_report
     from tidl_regress.qualify.text import terminal_lines
+    from tidl_regress.sweep.request import requested_sweep
 
     saved = [Path(name) for name in named or () if is_report(name)]
     names = [name for name in named or () if not is_report(name)]
     sides = [Path(name) for name in (*baseline, *candidate) if is_report(name)]
     if report and (saved or all(any(map(is_report, side)) for side in (baseline, candidate))):
         raise UserError("Both sides are saved, so --report has no run to write. Did you mean --output?")
-    catalog = chosen_cases(load_catalog(cases or (), may_be_empty=False), names, bool(models))
+    known = load_catalog(cases or (), may_be_empty=False)
+    swept, names = requested_sweep(sweep, names, ops or (), seconds, known, cases or ())
+    catalog = chosen_cases(known, names, bool(models or swept))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
     _check_outputs(
         outputs or (), report, typed.guard(models or (), cases or (), *saved, *sides, tools_python)
@@ -93,7 +99,7 @@ def qualify(
         baseline,
         candidate,
         Settings((), socs or (), backend, time_limit(timeout), tools_python, parent, board, no_planner),
-        Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine()),
+        Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine(), swept),
         saved,
         [] if not names or "cases" in names else list(catalog.cases),
         baseline_board,

@@ -18,9 +18,14 @@ def record(
     from tidl_regress.catalog import load_catalog
     from tidl_regress.results.record import record
     from tidl_regress.results.report import RunReport
+    from tidl_regress.sweep.observations import sweep_files
 
     catalog = load_catalog(cases or ())  # the first recording goes into an empty folder
     leave_out(catalog.broken.values())
-    written = record(RunReport.read(report), catalog, cases[-1] if cases else None, report)
+    run, private = RunReport.read(report), cases[-1] if cases else None
+    of_sweep = sweep_files(run, private, report)
+    written = [*record(run, catalog, private, report), *of_sweep]
+    for path, observations in of_sweep.items():
+        observations.write(path)
     show(map(str, written))
     print(f"Wrote the observations in {counted(len(written), 'file')}. Review them before you commit.")

@@ -1,28 +1,26 @@
-"""`explore` over two releases."""
+"""`explore` on random graphs."""
 
 import shlex
-from dataclasses import replace
 from itertools import pairwise
 
-import onnx
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.support import command
 from tidl_regress.backends.base import Backend, Run, Tools
 from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.catalog import Catalog, load_catalog
-from tidl_regress.explore.between_releases import Group, Pair, two_targets
-from tidl_regress.explore.generate import Graph
-from tidl_regress.explore.operators import OPERATORS, Draft
+from tidl_regress.explore.random_graphs import Group, Hunt, one_or_two_targets
+from tidl_regress.explore.report import totals
 from tidl_regress.explore.search import Budget, temporary_runner
-from tidl_regress.graphs import ints
-from tidl_regress.graphs.cpu import run_on_cpu
+from tidl_regress.graphs import floats, ints, parse
+from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.harness.settings import Settings
+from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.outcome import Kind, Origin, Outcome, Placement, Stage
 from tidl_regress.results.changes import Change
+from tidl_regress.sweep.causes import KnownCauses, operators_of
 from tidl_regress.targets import find_target
 
 RELEASES = "11_02_12_00,11_02_13_00"
@@ -45,31 +43,48 @@ class Planted(Backend):
         return Run(run_on_cpu(job.model, job.inputs))
 
 
-def graph(*lines, shape=(1, 2, 4, 4), opset=11, optimiser=True, **constants):
-    return Graph(shape, opset, optimiser, lines=lines, constants=constants)
+def graph(*lines, opset=11, optimiser=True, **constants):
+    model = parse(
+        f"g (float[1,2,4,4] x) => (t{len(lines)}) {{ {' '.join(lines)} }}", opset=opset, **constants
+    )
+    job = Job(model, seeded_inputs(model), Options(optimiser=optimiser))
+    return Subject(job, run_on_cpu(model, job.inputs))
 
 
-def padded(pad, pool):
+def padded(pad, pool, optimiser=True):
     lines = "t1 = Pad(x, pads)", f"t2 = {pool}<kernel_shape=[2,2], strides=[2,2]>(t1)"
-    return graph(*lines, pads=ints(0, 0, pad, pad, 0, 0, pad, pad))
+    return graph(*lines, optimiser=optimiser, pads=ints(0, 0, pad, pad, 0, 0, pad, pad))
+
+
+def hunt(runner, *targets, catalog=None):
+    return Hunt(targets or (OLDER, NEWER), runner, KnownCauses(catalog or Catalog()), Options())
 
 
 @pytest.fixture
 def stock():
     backend, selection = Settings([RELEASES], backend="arm").resolve()
     with temporary_runner(backend) as runner:
-        yield Pair(*two_targets(selection, backend), runner, load_catalog(), Options())
+        yield hunt(runner, *one_or_two_targets(selection, backend), catalog=load_catalog())
 
 
-def test_a_planted_fault_is_shrunk_to_its_cause_in_one_group():
+@pytest.mark.parametrize(("targets", "heading"), [((OLDER, NEWER), "REGRESSED"), ((NEWER,), "FAILS")])
+def test_a_planted_fault_is_shrunk_to_its_cause_in_one_group(targets, heading):
     with temporary_runner(Planted()) as runner:
-        found = Pair(OLDER, NEWER, runner, Catalog(), Options()).search(["LeakyRelu", "Tanh"], Budget(60), 0)
+        found = hunt(runner, *targets).search(["LeakyRelu", "Tanh"], Budget(40), 0)
     (group,) = found.groups
-    assert group.graph.lines == ("t1 = Tanh(x)", "t2 = LeakyRelu<alpha=0.01>(t1)")
-    assert (group.graph.shape, group.graph.optimiser) == ((1, 1, 1, 1), False)
-    assert (group.comparison.change, group.is_new, group.shrunk) == (Change.REGRESSED, True, True)
-    assert len(found.results) == 60
-    assert found.count(group) == sum(each.change is not None for each in found.results.values())
+    assert (operators_of(group.job), group.job.options.optimiser) == (("Tanh", "LeakyRelu"), False)
+    assert (group.contrast.heading, group.is_new, group.is_worse, group.shrunk) == (heading, True, True, True)
+    assert (found.graphs, group.count > 1) == (40, True)
+    assert ("new an hour" in totals(found)) == (len(targets) == 1)
+
+
+def test_one_release_is_steered_away_from_known_triggers():
+    with temporary_runner(Planted()) as runner:
+        avoided = [
+            hunt(runner, NEWER, catalog=catalog).search(["MaxPool", "Pad"], Budget(20), 0).avoided
+            for catalog in (None, load_catalog())
+        ]
+    assert avoided[0] == 0 < avoided[1]
 
 
 def test_what_stock_runtimes_do_is_told_apart(stock):
@@ -79,7 +94,7 @@ def test_what_stock_runtimes_do_is_told_apart(stock):
 
     assert said(padded(1, "MaxPool")) == ("REGRESSED", ["ort_pad_maxpool_wrong"])
     assert said(padded(2, "MaxPool")) == ("REGRESSED", ["ort_pad_maxpool_refused"])
-    assert said(replace(padded(2, "MaxPool"), optimiser=False)) == (None, [])
+    assert said(padded(2, "MaxPool", optimiser=False)) == (None, [])
     assert said(graph("t1 = AveragePool<kernel_shape=[2,2]>(x)", opset=19)) == ("FIXED", [])
     end_pads = "t1 = AveragePool<kernel_shape=[2,2], pads=[0,0,1,1], count_include_pad=1>(x)"
     assert said(graph(end_pads, opset=19)) == ("CHANGED", ["ort_avgpool_end_pads"])
@@ -111,32 +126,23 @@ def test_predictions_are_labelled_and_lost_offload_is_worse():
 
 def test_healthy_rounding_is_not_a_finding():
     with temporary_runner(EmbeddedBackend()) as runner:
-        pair = Pair(OLDER, NEWER, runner, Catalog(), Options())
-        assert pair.compare(graph("t1 = Add(x, x)", shape=(1, 1, 1, 1))) is None
-        assert pair.compare(graph("t1 = Add(x, x)", shape=(1, 8, 12, 12))).change is None
-
-
-@settings(max_examples=8)
-@given(st.data(), st.sampled_from([11, 13, 18, 19]))
-def test_every_operator_is_drawn_as_the_standard_has_it(data, opset):
-    empty = Graph((1, 4, 12, 12), opset, optimiser=False)
-    for operator, draw_node in OPERATORS.items():
-        node = Draft(data.draw, opset, empty.shape, ["x"], seed=0)
-        draw_node(node)
-        onnx.checker.check_model(empty.extended(operator, node).model(), full_check=True)
+        contrast = hunt(runner).compare(
+            graph("t1 = Mul(x, x)", "t2 = Add(t1, big)", "t3 = Sub(t2, big)", big=floats(99))
+        )
+    assert (contrast.outcomes[0].kind, contrast.change) == (Kind.ACCURACY_LOSS, None)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--sdk 11_02_13_00", "two releases"),
+        ("--sdk 11_02_13_00 --soc am68a", "shows no defect"),
         ("--sdk 9.2,10.1,11.0", "two releases"),
         ("--sdk 10.1,11.0", "Name it with --soc"),
         ("--sdk 10.1,11.0 --backend arm", "cannot tell them apart"),
         ("--sdk 10.1,11.0 --soc am68a --ops Maxpol", "Nearest: MaxPool"),
         ("--sdk 10.1,11.0 --budget 0", "above 0"),
         ("--sdk 10.1,11.0 --max-seconds nan", "above 0"),
-        ("grouped_deconv --sdk 10.1 --ops Pad", "for two releases"),
+        ("grouped_deconv --sdk 10.1 --ops Pad", "for random graphs"),
         ("calibration_never_starts --sdk 10.1", "no toy"),
     ],
 )
@@ -156,5 +162,5 @@ def test_wrong_and_then_right_on_arm_is_better_here_as_for_qualify():
     with temporary_runner(MovesToArm()) as runner:
         runner.tools = lambda *_: Tools("planted", "1")  # it would get the known-good model wrong
         moved = graph("t1 = Neg(x)")
-        contrast = Pair(OLDER, NEWER, runner, Catalog(), Options()).compare(moved)
-    assert (contrast.change, Group(moved, contrast, 0).is_worse) == (Change.MOVED_TO_ARM, False)
+        contrast = hunt(runner).compare(moved)
+    assert (contrast.change, Group(moved.job, contrast, 0).is_worse) == (Change.MOVED_TO_ARM, False)

@@ -1,0 +1,1 @@
+"""A pinned set of generated models, to catch what no case watches."""
