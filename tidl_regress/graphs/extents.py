@@ -1,5 +1,6 @@
-"""What a Pad or a Slice does to each axis, in whichever form its opset states it."""
+"""What a node does to each axis, in whichever form its opset states it."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -48,3 +49,8 @@ def cut_axis(node: Node) -> int | None:
     indices = operand(node, "indices", 1) if node.op_type == "Gather" else ()
     is_run = bool(indices) and all(after == before + 1 for before, after in pairwise(indices))
     return int(attribute(node, "axis", 0)) % rank - rank if is_run or node.op_type == "Split" else None
+
+
+def planes_before_axis(node: Node) -> int:
+    """How many times a Gather repeats its work: the product of the sizes before its axis."""
+    return math.prod(input_shape(node)[: attribute(node, "axis", 0)])

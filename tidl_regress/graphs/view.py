@@ -1,5 +1,7 @@
 """A model as TIDL's importer sees it."""
 
+from collections import Counter
+
 import onnx
 import onnx_ir as ir
 from onnx_ir.passes.common import LiftConstantsToInitializersPass
@@ -13,7 +15,15 @@ def view(model: onnx.ModelProto) -> ir.Model:
     viewed = ir.serde.deserialize_model(model)
     if any(node.op_type == "Constant" for node in viewed.graph.all_nodes()):
         LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(viewed)
+    # The IR keeps one shape for each value, so this is the last place that can tell.
+    listings = Counter(value.name for value in model.graph.value_info)
+    viewed.graph.meta["listed_twice"] = {name for name, count in listings.items() if count > 1}
     return viewed
+
+
+def is_listed_twice(value: ir.Value) -> bool:
+    """Whether the model's `value_info` has more than one entry for it."""
+    return value.graph is not None and value.name in value.graph.meta.get("listed_twice", ())
 
 
 def opset(model: onnx.ModelProto) -> int:

@@ -15,6 +15,8 @@ from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.targets.table import Target, numbers
 
 MAX_RANK = 6
+MAX_INPUTS, MAX_OUTPUTS = 24, 16
+"""What one layer has room for."""
 BATCH, C, H, W = -6, -3, -2, -1
 """TIDL right-aligns every shape into six axes, so these hold at any rank."""
 

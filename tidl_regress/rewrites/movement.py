@@ -1,6 +1,7 @@
 """Rewrites of the nodes that only move data."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from tidl_regress.graphs.nodes import (
     static_shape,
     window,
 )
+from tidl_regress.offload.layer import MAX_INPUTS
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
 from tidl_regress.rewrites.leaf_copy import identity_kernel
@@ -132,3 +134,21 @@ def swap_plane_then_reshape(node: Node, config: Config) -> None:
     swapped = [axis for axis in (*leading, columns, rows) if shape[axis] > 1]
     require([axis for axis in order if shape[axis] > 1] == swapped, "it moves other axes too")
     new.finish(new.reshape(new.op("Transpose", new.x, perm=[*leading, columns, rows]), output_shape(node)))
+
+
+@rewrite(exact=True)
+def concat_in_groups(node: Node, config: Config) -> None:
+    """Join the tensors in groups that fit a layer, and then join the groups."""
+    new, parts, axis = Replacement(node), list(node.inputs), attribute(node, "axis")
+    while len(parts) > MAX_INPUTS:
+        parts[:MAX_INPUTS] = [new.op("Concat", *parts[:MAX_INPUTS], axis=axis)]
+    new.finish(new.op("Concat", *parts, axis=axis))
+
+
+@rewrite(exact=True)
+def split_as_slices(node: Node, config: Config) -> None:
+    """Take each part with a Slice."""
+    new, axis = Replacement(node), attribute(node, "axis", 0)
+    require(all(map(static_shape, node.outputs)), "its shapes are not known")
+    cuts = pairwise(accumulate((static_shape(part)[axis] for part in node.outputs), initial=0))
+    new.finish(*(new.op("Slice", new.x, starts=[start], ends=[end], axes=[axis]) for start, end in cuts))

@@ -1,8 +1,10 @@
 """Operands for a Gemm toy that calibration does not clip, even with a single row."""
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 
+from tidl_regress.graphs import parse
 from tidl_regress.graphs.build import weights
 
 
@@ -22,3 +24,15 @@ def steady_rows(rng: np.random.RandomState, rows: int, depth: int) -> NDArray[np
     a = rng.uniform(-1, 1, (rows, depth)).astype(np.float32)
     a[:, 0] = 1
     return a
+
+
+def gemm_of_constant_a(
+    rows: int, columns: int, *, bias: bool = False, transposed: int = 0
+) -> onnx.ModelProto:
+    """The weights come first, and the model's input is B."""
+    shape = [columns, 8] if transposed else [8, columns]
+    return parse(
+        f"toy (float{shape} b) => (y) {{ [dense] y = Gemm<transB={transposed}>(a, b{', c' * bias}) }}",
+        a=weights(rows, 8),
+        **({"c": weights(columns)} if bias else {}),
+    )

@@ -25,6 +25,11 @@ def _parameters_misfit(norm: Layer) -> bool:
     return any(norm.input_shape(index) != channels for index in range(1, len(norm.node.inputs)))
 
 
+def _reads_unfit_input(cast: Layer) -> bool:
+    unfit = {ir.DataType.INT8, ir.DataType.INT16, ir.DataType.UINT16}
+    return any(x is not None and x.is_graph_input() and x.dtype in unfit for x in cast.node.inputs)
+
+
 def _is_terminal(cast: Layer) -> bool:
     source = cast.node.inputs[0]
     return (source is not None and source.is_graph_input()) or cast.node.outputs[0].is_graph_output()
@@ -165,6 +170,15 @@ RULES = (
         until="11_02_16_00",
         fatal=True,
         needs="`advanced_options:add_data_convert_ops` must be on",
+    ),
+    Rule(
+        "Cast",
+        "Only FLOAT, UINT8, INT32 and INT64 inputs supported for ONNX runtime",
+        _reads_unfit_input,
+        name="input_type",
+        since="11.2",
+        until="11_02_16_00",
+        fatal=True,
     ),
     Rule(
         "Cast CastLike",

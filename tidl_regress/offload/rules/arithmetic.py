@@ -44,8 +44,18 @@ def _filter_shape(product: Layer) -> Shape:
     return product.input_shape(1) if len(product.variables) == 2 else _constant_shape(product)
 
 
+def _escapes_checks(gemm: Layer) -> bool:
+    """From 11.2 the importer takes a scalar C for an unknown shape, and checks nothing."""
+    return 2 in gemm.constants and not gemm.input_shape(2) and gemm.setup.release.since("11.2")
+
+
+def _is_not_plain(gemm: Layer) -> bool:
+    settings = gemm.attribute("transA", 0), gemm.attribute("alpha", 1), gemm.attribute("beta", 1)
+    return settings != (0, 1, 1) and not _escapes_checks(gemm)
+
+
 def _has_unusable_bias(gemm: Layer) -> bool:
-    if len(gemm.constants) < 2 or not gemm.output_shape:
+    if len(gemm.constants) < 2 or not gemm.output_shape or _escapes_checks(gemm):
         return False
     columns = gemm.output_shape[-1]
     return gemm.input_shape(max(gemm.constants)) not in {(columns,), (1, columns)}
@@ -174,7 +184,7 @@ RULES = (
     Rule(
         "Gemm",
         "Gemm layer does not support more than one variable inputs",
-        lambda n: len(n.variables) > 1,
+        lambda n: len(n.variables) > 1 and not _escapes_checks(n),
         since="11.2",
     ),
     Rule(
@@ -196,7 +206,7 @@ RULES = (
     Rule(
         "Gemm",
         "Only supported Gemm params are transA = 0, alpha = 1.0 and beta = 1.0.",
-        lambda n: (n.attribute("transA", 0), n.attribute("alpha", 1), n.attribute("beta", 1)) != (0, 1, 1),
+        _is_not_plain,
         lapsed=("11.0", "11.2"),
     ),
     Rule(

@@ -149,6 +149,13 @@ def at_most_four_axes(operators: str, until: str | None = None) -> Rule:
     )
 
 
+def _has_third_side(layer: Layer) -> bool:
+    """From 11.2 the importer looks only at the attribute, which a Conv may leave out."""
+    is_unseen = layer.node.op_type == "Conv" and not layer.attribute("kernel_shape")
+    has_third = any(side != 1 for side in layer.window.kernel[2:])
+    return has_third and not (is_unseen and layer.setup.release.since("11.2"))
+
+
 def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[Rule, Rule]:
     """The window of a convolution or pooling has two axes. Later rules rely on that."""
     return (
@@ -163,7 +170,7 @@ def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[
         Rule(
             operators,
             "kernel_shape is only supported along width and height axis.",
-            lambda n: any(side != 1 for side in n.window.kernel[2:]),
+            _has_third_side,
             name="window_3d",
             lapsed=lapsed,
             parser=True,

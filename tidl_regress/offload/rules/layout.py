@@ -148,7 +148,7 @@ RULES = (
         "Only constant pad mode is supported",
         lambda n: n.attribute("mode", "constant") != "constant",
         Source.MEASURED,
-        until="11.2",
+        lapsed=("11.2", "11_02_12_00"),
     ),
     Rule(
         "Pad",

@@ -24,6 +24,8 @@ _KERNEL = "Kernel size ({kernel}) with stride ({strides}) is not supported"
 
 
 def _is_global(pool: Layer) -> bool:
+    if len(pool.window.kernel) > 2 and pool.setup.release.since("11.2"):
+        return True  # the importer never reads such a kernel
     # The importer compares an AveragePool's kernel with the plane the wrong way round.
     return pool.node.op_type == "GlobalAveragePool" or (
         pool.node.op_type == "AveragePool" and pool.window.kernel[::-1] == pool.shape[-2:]

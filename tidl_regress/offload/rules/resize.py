@@ -8,6 +8,8 @@ from tidl_regress.offload.rules.every_node import at_most_four_axes
 
 _RESIZES = "Resize Upsample"
 _MODE = "Only 'nearest' and 'linear' resize mode are supported"
+_SAMPLING_MODE = "Only nearest & bilinear mode is supported"
+_SAMPLING_PAD = "Only zero padding mode is supported"
 _HALF_PIXEL = {"half_pixel", "pytorch_half_pixel"}
 
 
@@ -140,17 +142,20 @@ RULES = (
     ),
     Rule(
         "GridSample",
-        "Only nearest & bilinear mode is supported",
+        _SAMPLING_MODE,
         lambda n: n.attribute("mode", "bilinear") not in {"nearest", "bilinear"},
         Source.MEASURED,
         since="11.0",
     ),
     Rule(
         "GridSample",
-        "Only zero padding mode is supported",
+        _SAMPLING_PAD,
         lambda n: n.attribute("padding_mode", "zeros") != "zeros",
         Source.MEASURED,
     ),
+    # The importer knows neither of ONNX's defaults.
+    Rule("GridSample", _SAMPLING_MODE, lambda n: not n.attribute("mode"), since="11.2"),
+    Rule("GridSample", _SAMPLING_PAD, lambda n: not n.attribute("padding_mode"), since="11.2"),
     Rule(
         "GridSample",
         "Only 2D grid indices are supported",
