@@ -1,5 +1,5 @@
 from tidl_regress.graphs import parse, producer
-from tidl_regress.offload import OPERATORS
+from tidl_regress.offload import stays_on_arm
 
 TWIN = {"operands": "x, gate"}
 PARAMETERS = {"operands": ["gate, x", "x, gate"], "op": ["Add", "Mul"]}
@@ -22,11 +22,5 @@ def trigger(node, config):
         return False
     if int(config.options.tidl["max_num_subgraphs"]) == 1:
         return False
-
-    def is_on_arm(each):
-        known = OPERATORS.get(each.op_type)
-        return (
-            not (known and config.release.since(known.since)) or each.op_type in config.options.denied_types
-        )
-
-    return is_on_arm(first) and any(use.node is not node and not is_on_arm(use.node) for use in second.uses())
+    others = (use.node for use in second.uses() if use.node is not node)
+    return stays_on_arm(first, config) and not all(stays_on_arm(other, config) for other in others)

@@ -64,7 +64,7 @@ HISTORIES = [
     ("Resize(x, roi, triple)", "CCCCCC....", "Non-power of 2 scales in layer y is not supported"),
     ("Pad(x, around, one)", "CCCCCCCC..", "constant_value = 0"),
     ('Pad<mode="edge">(x, around)', "..........", "constant_value = 0"),
-    ('Pad<mode="edge">(x, around, zero)', "........CC", "Only constant pad mode is supported"),
+    ('Pad<mode="edge">(x, around, zero)', "........C.", "constant_value = 0"),
     ("ArgMax<axis=2>(x)", "..........", "Only axis = -3 is supported"),
     ("PRelu(x, per_column)", "CCCCCCCC..", "PRelu slope should be same"),
     ("Clip(x, one)", "..........", "Only min <= 0 and max > 0 is supported"),

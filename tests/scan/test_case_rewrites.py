@@ -16,7 +16,7 @@ from tidl_regress.scan.network import Network
 from tidl_regress.targets import SOCS, Target, find_release
 
 CASES = [case for case in load_catalog().cases.values() if case.has_toy and rewrite_of(case)]
-TOYS = [Toy(case, variant) for case in CASES for variant in case.variants]
+TOYS = [Toy(case, variant, variant.flows[0]) for case in CASES for variant in case.variants]
 
 
 @pytest.mark.parametrize("toy", TOYS, ids=lambda toy: f"{toy.case.id}-{toy.variant.name}")

@@ -83,7 +83,7 @@ def test_it_declines_or_computes_the_same(rewrite):
         trial = Network(Path("sample.onnx"), model)
         node, untouched = trial.viewed.graph.node(name), ir.serde.serialize_model(trial.viewed)
         (frame,) = seeded_inputs(model, count=1)
-        inputs = [frame, {n: x * 20 - 10 if x.dtype.kind == "f" else x for n, x in frame.items()}]
+        inputs = [frame, {n: np.asarray(x * 20 - 10) if x.dtype.kind == "f" else x for n, x in frame.items()}]
         try:
             rewrite(node, CONFIG)
         except rewrites.CannotRewrite:

@@ -26,6 +26,7 @@ _DOUBTS = (
         "A source build left it on Arm.",
         leaves_fill_unset,
         since="11.2",
+        until="11_02_12_00",
     ),
     Rule(
         "ConvTranspose",

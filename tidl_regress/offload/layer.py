@@ -12,6 +12,7 @@ from tidl_regress.errors import UserError
 from tidl_regress.graphs import nodes
 from tidl_regress.graphs.nodes import Node, Shape, Window
 from tidl_regress.options import NAME_LISTS, Config
+from tidl_regress.outcome import Flow
 from tidl_regress.targets.table import Target, numbers
 
 MAX_RANK = 6
@@ -39,6 +40,11 @@ class Setup(Config):
     def lists(self) -> Mapping[str, frozenset[str]]:
         names = (*NAME_LISTS, "deny_list", "deny_list:layer_type")
         return {name: frozenset(self.options.listed(name)) for name in names}
+
+    @property
+    def checks_after_optimising(self) -> bool:
+        """So a pass can hide from a check what it is about."""
+        return self.options.flow is Flow.TIDLRT and self.release.since("11.2")
 
     def number(self, name: str) -> int:
         """An option that takes a whole number; 0 if it is not set."""

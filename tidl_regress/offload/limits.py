@@ -48,10 +48,11 @@ def refused_by(
 
 
 def stays_on_arm(node: Node, config: Config) -> bool:
-    """Whether any rule refuses it. For a trigger whose defect also needs a neighbour on the C7x."""
-    layer = Layer(node, Setup(config.target, config.options))
-    rules = in_force(node.op_type, config.target, config.bits)
-    return any(rule.stops(layer) for rule in rules) and not is_fused(layer)
+    """Whether a rule refuses it. For a trigger whose defect also depends on where a neighbour runs."""
+    layer = Layer(node, Setup.of(config))
+    rules = in_force(node.op_type, layer.setup.target, config.bits)
+    first = next((rule for rule in rules if rule.stops(layer)), None)
+    return first is not None and not first.fatal and not is_fused(layer)
 
 
 @cache

@@ -31,8 +31,6 @@ def gemm_of_constant_a(
 ) -> onnx.ModelProto:
     """The weights come first, and the model's input is B."""
     shape = [columns, 8] if transposed else [8, columns]
-    return parse(
-        f"toy (float{shape} b) => (y) {{ [dense] y = Gemm<transB={transposed}>(a, b{', c' * bias}) }}",
-        a=weights(rows, 8),
-        **({"c": weights(columns)} if bias else {}),
-    )
+    text = f"toy (float{shape} b) => (y) {{ [dense] y = Gemm<transB={transposed}>(a, b{', c' * bias}) }}"
+    a = weights(rows, 8)
+    return parse(text, a=a, c=weights(columns)) if bias else parse(text, a=a)

@@ -2,6 +2,7 @@
 
 import onnx_ir as ir
 
+from tidl_regress.graphs.tensors import is_map
 from tidl_regress.offload.layer import C, H, Layer, W, aligned, busy_axes
 from tidl_regress.offload.rule import Rule, Source
 
@@ -79,7 +80,7 @@ RULES = (
     Rule(
         "Softmax",
         "Only softmax along width and height axis is supported",
-        lambda n: n.axis(W) not in {H, W},
+        lambda n: n.axis(W) not in {H, W} and not (n.setup.checks_after_optimising and is_map(n.shape)),
         Source.MEASURED,
         name="softmax_axis",
         since="11.0",
@@ -175,7 +176,6 @@ RULES = (
         "Cast",
         "Only FLOAT, UINT8, INT32 and INT64 inputs supported for ONNX runtime",
         _reads_unfit_input,
-        name="input_type",
         since="11.2",
         until="11_02_16_00",
         fatal=True,

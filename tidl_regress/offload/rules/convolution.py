@@ -3,7 +3,7 @@
 from tidl_regress.graphs.nodes import Shape, is_depthwise
 from tidl_regress.offload.layer import H, Layer, W, aligned
 from tidl_regress.offload.rule import NARROW_MMA, Rule, Source
-from tidl_regress.offload.rules.every_node import at_most_four_axes, has_a_plane
+from tidl_regress.offload.rules.every_node import at_most_four_axes, has_a_plane, hides_third_axis
 from tidl_regress.targets import Soc
 
 # Kernel height, kernel width, stride.
@@ -29,6 +29,12 @@ def _form(conv: Layer) -> Shape:
 
 def _is_dilated(conv: Layer) -> bool:
     return conv.window.dilations[:2] != (1, 1)
+
+
+def _kernel_misfits(conv: Layer) -> bool:
+    """A third axis fails this check, unless the importer does not see it."""
+    kernel = conv.window.kernel
+    return kernel != conv.input_shape(1)[2:] or (len(kernel) > 2 and not hides_third_axis(conv))
 
 
 def _looks_depthwise(conv: Layer) -> bool:
@@ -121,7 +127,7 @@ _CONV = (
     Rule(
         "Conv",
         "Weight tensor size should match with proto kernel_shape",
-        lambda n: n.window.kernel != n.input_shape(1)[2:] or len(n.window.kernel) > 2,
+        _kernel_misfits,
     ),
     Rule(
         "Conv",

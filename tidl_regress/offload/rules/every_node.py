@@ -9,13 +9,22 @@ _DENIED = "Node {name} added to unsupported nodes as specified in deny list"
 _OLD_FIRMWARE = "{op} is not supported with the current c7x_firmware_version"
 
 
+def _is_harmless_scalar(layer: Layer, index: int) -> bool:
+    """Only the allowlist of ONNX Runtime takes a scalar for a missing shape."""
+    value = layer.node.inputs[index]
+    is_scalar = value is not None and value.shape is not None and not value.shape.dims
+    return is_scalar and layer.setup.checks_after_optimising
+
+
 def lacks_shape(layer: Layer) -> bool:
     """Whether a variable input or an output has no shape, or a symbolic or zero size."""
     node = layer.node
     if node.op_type == "DequantizeLinear" and not layer.variables:
         return False
     needed = [
-        shape for index, shape in layer.variables.items() if node.op_type != "Resize" or index in {0, 2}
+        shape
+        for index, shape in layer.variables.items()
+        if (node.op_type != "Resize" or index in {0, 2}) and not _is_harmless_scalar(layer, index)
     ]
     outputs = [value for value in node.outputs if value.name]
     needed += map(shape_of, outputs)
@@ -149,11 +158,10 @@ def at_most_four_axes(operators: str, until: str | None = None) -> Rule:
     )
 
 
-def _has_third_side(layer: Layer) -> bool:
-    """From 11.2 the importer looks only at the attribute, which a Conv may leave out."""
-    is_unseen = layer.node.op_type == "Conv" and not layer.attribute("kernel_shape")
-    has_third = any(side != 1 for side in layer.window.kernel[2:])
-    return has_third and not (is_unseen and layer.setup.release.since("11.2"))
+def hides_third_axis(layer: Layer) -> bool:
+    """From 11.2 the importer looks for it only in `kernel_shape`, which a Conv may leave out."""
+    is_unstated = layer.node.op_type == "Conv" and not layer.attribute("kernel_shape")
+    return is_unstated and layer.setup.release.since("11.2")
 
 
 def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[Rule, Rule]:
@@ -170,7 +178,7 @@ def has_a_plane(operators: str, lapsed: tuple[str, str] | None = None) -> tuple[
         Rule(
             operators,
             "kernel_shape is only supported along width and height axis.",
-            _has_third_side,
+            lambda n: any(side != 1 for side in n.window.kernel[2:]) and not hides_third_axis(n),
             name="window_3d",
             lapsed=lapsed,
             parser=True,

@@ -20,6 +20,10 @@ def _gathers_more_than_once(gather: Layer) -> bool:
     return busy_axes(gather.shape[: gather.axis(0)]) > 0
 
 
+def _is_unchecked(gather: Layer) -> bool:
+    return gather.axis(0) == H and gather.setup.checks_after_optimising
+
+
 def _reduction(scatter: Layer) -> str:
     return str(scatter.attribute("reduction", "none"))
 
@@ -95,7 +99,7 @@ RULES = (
     Rule(
         "Gather",
         "Input shape of dimension higher than axis should be 1",
-        lambda n: _gathers_more_than_once(n) and not _needs_no_gather(n),
+        lambda n: _gathers_more_than_once(n) and not (_needs_no_gather(n) or _is_unchecked(n)),
         Source.MEASURED,
         since="11.0",
         needs="All axes before the gathered one must have size 1, unless constant indices make it a "
@@ -148,6 +152,7 @@ RULES = (
         "For ScatterND, indices tensor's last dimension must be at most (output_rank - 1)",
         lambda n: aligned(n.input_shape(1))[W] < n.rank - 1,
         since="11.2",
+        misses_config_files=True,
         needs="Each index must pick a line or one element",
     ),
     Rule(

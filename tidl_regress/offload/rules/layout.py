@@ -8,6 +8,7 @@ from tidl_regress.offload.layer import BATCH, MAX_RANK, C, H, Layer, W, busy_axe
 from tidl_regress.offload.rule import NARROW_MMA, Rule, Source
 from tidl_regress.offload.rules.every_node import at_most_four_axes
 
+_ZERO_PAD_ONLY = "Only constant pad mode with constant_value = 0 is supported"
 _CONCAT_TYPES = {None, *(ir.DataType[name] for name in ("FLOAT", "INT8", "UINT8", "INT16", "UINT16"))}
 
 
@@ -148,14 +149,15 @@ RULES = (
         "Only constant pad mode is supported",
         lambda n: n.attribute("mode", "constant") != "constant",
         Source.MEASURED,
-        lapsed=("11.2", "11_02_12_00"),
+        until="11.2",
     ),
     Rule(
         "Pad",
-        "Only constant pad mode with constant_value = 0 is supported",
+        _ZERO_PAD_ONLY,
         lambda n: any(n.values(2, "value")) or leaves_fill_unset(n),
         since="11.2",
     ),
+    Rule("Pad", _ZERO_PAD_ONLY, lambda n: n.attribute("mode", "constant") != "constant", since="11_02_12_00"),
     Rule(
         "DepthToSpace",
         "Only blocksize values of 2, 4 and 8 are supported",
