@@ -21,6 +21,7 @@ nav:
       - Run on a board: boards.md
       - Check a model: scan.md
       - Read a log: triage.md
+      - Diagnose wrong outputs: diagnosing.md
       - Reduce a model: reducing.md
       - Explore a case: exploring.md
       - Add a case: adding-a-case.md

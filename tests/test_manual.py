@@ -27,7 +27,7 @@ from tidl_regress.pytest_plugin.arguments import OPTIONS
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MARK = "# needs TI's tools"
 NO_COMMANDS = {"python", "text", "toml", "markdown", "json"}
-FINDINGS = re.compile(r"tidl-regress (scan|qualify|explore)\b")
+FINDINGS = re.compile(r"tidl-regress (scan|diagnose|qualify|explore)\b")
 """These exit with 1 when they find something."""
 
 # What cannot run inside the tests is checked in another way.

@@ -14,11 +14,11 @@ from tidl_regress.backends.tidl.traces import (
     find_traces,
     onnx_name,
     parse_layer_info,
+    read_traces,
 )
 from tidl_regress.graphs import parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
-from tidl_regress.harness.first_bad_layer import first_bad_layer
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
@@ -58,7 +58,7 @@ def test_a_wrong_output_is_traced_once_to_its_first_bad_layer(shared, flow):
     (note,) = seen.notes
     assert note.startswith("first bad layer: act (Relu), at tensor r; $(odd): error ")
     assert note.endswith("at axis 1, index 0; fused into it or untraced before it: up (ConvTranspose)")
-    assert len(list(seen.artifacts.glob("trace-*/traces/*"))) == 6
+    assert len(list(seen.artifacts.glob("trace-*/input-*/traces/*"))) == 6
     runs = len(double.noted("trace"))
     assert runner.observe(subject(flow), TARGET).notes == seen.notes
     assert len(double.noted("trace")) == runs
@@ -139,20 +139,17 @@ def test_parallel_runs_get_their_own_traces_and_leave_other_files_alone(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("written", "finding"),
+    ("names", "size", "read"),
     [
-        ({"a": 1, "b": 1, "y": 1}, "none of the 3 traced tensors is over the limit"),
-        ({"y": -1, "b": -1, "a": 1}, "b (Tanh), at tensor b: error"),
-        ({"x": 0, "a": 0}, "the conversion of input x: error"),
-        ({"a b": -1, "y": -1}, "untraced before it: b (Tanh), a (Neg)"),
-        ({"a unknown": -1}, "no trace matches"),
+        ("a", 4, {"a": (2, 2)}),
+        ("a", 5, {"a": (5,)}),
+        ("a b", 4, {}),
+        ("a c", 4, {"a": (2, 2)}),
+        ("a unknown", 4, {}),
     ],
 )
-def test_only_a_trace_that_is_certain_accuses_a_layer(tmp_path, written, finding):
-    model = parse("g (float[1,2,4,4] x) => (y) { a = Neg(x) b = Tanh(a) y = Abs(b) }")
-    x = seeded_inputs(model)[0]["x"]
-    values = {"x": x, "a": -x, "b": np.tanh(-x), "y": np.abs(np.tanh(x))}
-    for names, factor in written.items():
-        (values[names[0]] * factor).tofile(tmp_path / names)
-    found = [Trace(tmp_path / names, tuple(names.split())) for names in written]
-    assert finding in first_bad_layer(model, {"x": x}, found, 0.05)
+def test_only_a_trace_that_is_certain_is_read(tmp_path, names, size, read):
+    np.ones(size, "f4").tofile(tmp_path / "trace")
+    like = {"a": np.ones((2, 2)), "b": np.ones(4), "c": np.ones(3)}
+    found = read_traces([Trace(tmp_path / "trace", tuple(names.split()))], like)
+    assert {name: values.shape for name, (values,) in found.items()} == read

@@ -8,13 +8,10 @@ import pytest
 from tests.embedded.support import config, toy
 from tidl_regress.backends.base import Run
 from tidl_regress.backends.embedded import EmbeddedBackend, fixed_point_outputs
-from tidl_regress.backends.tidl.traces import Trace
 from tidl_regress.catalog.evidence import Known
 from tidl_regress.graphs import floats, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
-from tidl_regress.harness import noise
 from tidl_regress.harness import subject as judging
-from tidl_regress.harness.first_bad_layer import first_bad_layer
 from tidl_regress.harness.noise import every_node
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
@@ -134,23 +131,4 @@ def test_how_a_loss_of_accuracy_and_the_first_measure_rank(before, after, change
 def test_an_observed_loss_of_accuracy_does_not_excuse_a_wrong_output():
     assert (
         judge(Known.observed(LOSS, "the release before", Origin.TIDL), WRONG, Origin.TIDL) is Verdict.CHANGED
-    )
-
-
-def test_the_first_bad_layer_is_the_first_that_rounding_does_not_explain(tmp_path):
-    model = toy("a = Mul(x, unlike) b = Abs(a) y = Neg(b)", (1, 2, 400), unlike=floats(640, 1).reshape(2, 1))
-    job, placement = subject_of(model).job, every_node(model)
-    rounded = noise.in_fixed_point(model, job.inputs, config(), placement.offloaded)
-    (traced,) = run_on_cpu(rounded, job.inputs[:1], ["a", "b"])
-    traced["b"][0, 0] = 0
-    for name, data in traced.items():
-        data.tofile(tmp_path / name)
-    traces = [Trace(tmp_path / name, (name,)) for name in traced]
-
-    def healthy(tensors):
-        return noise.healthy_difference(job, TARGET, placement, inputs=job.inputs[:1], tensors=tensors)
-
-    assert first_bad_layer(model, job.inputs[0], traces, 0.05, healthy).startswith("b (Abs)")
-    assert "more error than rounding explains" in first_bad_layer(
-        model, job.inputs[0], traces[:1], 0.05, healthy
     )

@@ -14,7 +14,7 @@ from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.backends.embedded.fixed_point import fixed_point_outputs
 from tidl_regress.backends.sandbox import error_at
 from tidl_regress.errors import UserError
-from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs import floats, parse, weights
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
@@ -148,3 +148,30 @@ def test_a_crash_of_the_tools_is_told_from_another_and_the_script_repeats_it(tmp
     paths["PYTHONPATH"] += ":" + os.pathsep.join(sys.path)
     said = subprocess.run(repeat, capture_output=True, env={**os.environ, **paths, "LD_LIBRARY_PATH": ""})
     assert said.stdout.endswith(b"Repeated: crash at compile\n")
+
+
+def test_a_private_toy_keeps_the_plain_number_that_makes_the_error_large():
+    def spoil(job, outputs):
+        (y,), (divisor,) = outputs[0], map(onnx.numpy_helper.to_array, job.model.graph.initializer)
+        placement = Placement((tuple(node.name for node in job.model.graph.node),))
+        return Run([{y: frame[y] * (1 + (divisor - 1) / 10)} for frame in outputs], placement=placement)
+
+    toy = as_toy(parse("g (float[1,4,8,8] x) => (y) { y = Div(x, d) }", d=floats(6)))
+    subject = Subject(Job(toy.model, toy.inputs, Options({"tensor_bits": 32})), toy.reference)
+    runner = Runner(Scripted(lambda job, outputs: nodes_of(job, "Div") and spoil(job, outputs)))
+    result = reduce_model(toy, BackendCheck(runner, TARGET, subject))
+    assert result.disguise.is_private
+    assert result.answer.outcome.error > 1
+
+
+def test_no_cut_has_more_inputs_or_outputs_than_tidl_takes():
+    layers = " ".join(f"a{n} = LeakyRelu<alpha=0.{n + 11}>(t{n}) t{n + 1} = Neg(a{n})" for n in range(80))
+    toy, ends = as_toy(parse(f"g (float[1,4] t0) => (t80) {{ {layers} }}")), []
+
+    def check(candidate):
+        graph = candidate.model.graph
+        ends.append(max(len(graph.input), len(graph.output)))
+        return any(node.output[0] == "a70" for node in graph.node)
+
+    assert ops(reduce_model(toy, check).toy.model) == ["LeakyRelu"]
+    assert max(ends) < 32

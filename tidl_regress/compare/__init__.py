@@ -10,7 +10,18 @@ from numpy.typing import NDArray
 from tidl_regress.compare.measure import Distance, distance, share_due_to_input
 from tidl_regress.outcome import Kind
 
-__all__ = ["LIMITS", "MEASURE", "Array", "Difference", "Frames", "Meanings", "compare", "share_due_to_input"]
+__all__ = [
+    "LIMITS",
+    "MEASURE",
+    "NOISE_MARGIN",
+    "Array",
+    "Difference",
+    "Distance",
+    "Frames",
+    "Meanings",
+    "compare",
+    "share_due_to_input",
+]
 
 Array = NDArray[Any]
 Frames = Sequence[Mapping[str, Array]]

@@ -1,8 +1,18 @@
 """What TIDL's importer merges into a matrix product."""
 
+import math
+
 from tidl_regress.graphs.affine import source
 from tidl_regress.graphs.neighbours import only_reader
-from tidl_regress.graphs.nodes import Node, attribute, constant, input_shape, producer, variable_inputs
+from tidl_regress.graphs.nodes import (
+    Node,
+    attribute,
+    constant,
+    input_shape,
+    output_shape,
+    producer,
+    variable_inputs,
+)
 
 
 def swaps_last_two(node: Node | None) -> bool:
@@ -40,3 +50,15 @@ def weighted_sum(product: Node) -> list[Node]:
         return []
     a, b = ((1, 1, 1, *input_shape(found[0], index))[-4:] for index in (0, 1))
     return found if len(a) == len(b) == 4 and 1 in {a[1], b[1]} and (a[0], a[2:]) == (b[0], b[2:]) else []
+
+
+def macs_of(node: Node) -> int | None:
+    """The multiply-accumulates of a convolution or a matrix product. None if its shapes are not known."""
+    if node.op_type not in {"Conv", "ConvTranspose", "Gemm", "MatMul"}:
+        return 0
+    x, w, y = input_shape(node, 0), input_shape(node, 1), output_shape(node)
+    if not (x and w):
+        return None
+    if node.op_type in {"Gemm", "MatMul"}:
+        return math.prod(y) * x[0 if attribute(node, "transA") else -1]
+    return math.prod(y if node.op_type == "Conv" else x) * math.prod(w[1:])

@@ -1,7 +1,7 @@
 """How a graph's nodes are joined, asked of the protobuf itself."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 import onnx
@@ -28,6 +28,15 @@ def reads(node: onnx.NodeProto) -> list[str]:
         own = _given(body).union(*(inner.output for inner in body.node))
         needed = [name for inner in body.node for name in reads(inner)] + [out.name for out in body.output]
         names += [name for name in needed if name not in own]
+    return names
+
+
+def varying(nodes: Iterable[onnx.NodeProto], inputs: Iterable[str]) -> set[str]:
+    """The tensors that depend on the values of the inputs."""
+    names = set(inputs)
+    for node in nodes:
+        if node.op_type not in {"Shape", "Size"} and not names.isdisjoint(reads(node)):
+            names.update(filter(None, node.output))
     return names
 
 

@@ -1,7 +1,5 @@
 """The error that rounding alone gives a model. A wrong output is one that is far above it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import onnx
 from onnx import numpy_helper
@@ -24,33 +22,31 @@ def is_quantised(job: Job, placement: Placement | None) -> bool:
     return job.options.bits != 32 and bool(placement and placement.subgraphs)
 
 
-def healthy_difference(
-    job: Job,
-    target: Target,
-    placement: Placement | None,
-    *,
-    inputs: Frames | None = None,
-    tensors: Sequence[str] | None = None,
-) -> Difference:
-    """How far a healthy run with this placement is from float. `inputs` and `tensors` narrow the question."""
-    inputs = inputs or job.inputs
+def healthy_difference(job: Job, target: Target, placement: Placement | None) -> Difference:
+    """How far a healthy run with this placement is from float."""
     # Not a case's stated values: where this runtime is wrong too, its defect would pass for noise.
-    exact, meant = run_on_cpu(job.model, inputs, tensors), meanings(job.model)
-    if placement and is_quantised(job, placement):
-        # By exclusion, since the optimiser may have renamed the nodes that were offloaded.
-        offloaded = set(every_node(job.model).offloaded).difference(placement.arm)
-        rounded = in_fixed_point(job.model, job.inputs, Config(target, job.options), offloaded)
-        return compare(run_on_cpu(rounded, inputs, tensors), exact, meant)
+    exact, meant = run_on_cpu(job.model, job.inputs), meanings(job.model)
+    if rounded := healthy_model(job, target, placement):
+        return compare(run_on_cpu(rounded, job.inputs), exact, meant)
     # Both ways, since a value that is near a tie tips over in only one.
-    up, down = (compare(_nudged_run(job.model, inputs, tensors, way), exact, meant) for way in (1, -1))
+    up, down = (compare(_nudged_run(job.model, job.inputs, way), exact, meant) for way in (1, -1))
     return Difference.worst_of({name: max(up.outputs[name], down.outputs[name]) for name in up.outputs})
+
+
+def healthy_model(job: Job, target: Target, placement: Placement | None) -> onnx.ModelProto | None:
+    """The model as healthy fixed point would run it. None if nothing of it is in fixed point."""
+    if not (placement and is_quantised(job, placement)):
+        return None
+    # By exclusion, since the optimiser may have renamed the nodes that were offloaded.
+    offloaded = set(every_node(job.model).offloaded).difference(placement.arm)
+    return in_fixed_point(job.model, job.inputs, Config(target, job.options), offloaded)
 
 
 def every_node(model: onnx.ModelProto) -> Placement:
     return Placement((tuple(node.name or node.output[0] for node in model.graph.node),))
 
 
-def _nudged_run(model: onnx.ModelProto, inputs: Frames, tensors: Sequence[str] | None, way: int) -> Frames:
+def _nudged_run(model: onnx.ModelProto, inputs: Frames, way: int) -> Frames:
     """With the last places of the inputs, the weights and the results changed."""
     rng = np.random.default_rng(0)
 
@@ -70,4 +66,4 @@ def _nudged_run(model: onnx.ModelProto, inputs: Frames, tensors: Sequence[str] |
         if tensor.name in weights:
             tensor.CopyFrom(numpy_helper.from_array(nudged(numpy_helper.to_array(tensor)), tensor.name))
     with np.errstate(over="ignore"):
-        return all_nudged(run_on_cpu(copy, all_nudged(inputs), tensors))
+        return all_nudged(run_on_cpu(copy, all_nudged(inputs)))

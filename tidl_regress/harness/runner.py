@@ -14,9 +14,9 @@ from tidl_regress.backends.known_good import known_good_job
 from tidl_regress.errors import BrokenInstall
 from tidl_regress.files import cache_home, source_digest
 from tidl_regress.graphs.cpu import run_on_cpu
-from tidl_regress.harness.first_bad_layer import locate
 from tidl_regress.harness.store import RunStore
 from tidl_regress.harness.subject import Subject
+from tidl_regress.harness.tracing import locate
 from tidl_regress.job import Job
 from tidl_regress.logs.failures import telling_lines
 from tidl_regress.outcome import Flow, Kind, Stage

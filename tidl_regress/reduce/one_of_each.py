@@ -5,7 +5,7 @@ bisection that splits the suspicion, not the length. Its last node is needed. Th
 among the nodes before that one. A wrong guess costs a few checks more, since every node is in the order.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
@@ -14,13 +14,24 @@ from onnx import AttributeProto, NodeProto
 from tidl_regress.graphs.wiring import reads
 from tidl_regress.reduce.passes import cut_ends
 from tidl_regress.reduce.search import Search
-from tidl_regress.reduce.sketch import key
+from tidl_regress.reduce.sketch import Invalid, key
 
 MOST_CULPRITS = 4
 """A failure that needs more nodes than this is left to the general passes."""
 FEW_NODES = 16
+OVERLAP = 2
+"""Nodes on each side of a cut that both parts get, so that neighbours meet in one of them."""
 
 Item = TypeVar("Item")
+
+
+def try_suspects(search: Search, names: Collection[str]) -> None:
+    """Nodes that the user names: by themselves, or else with their neighbours."""
+    sketch, search.doing = search.best, "the nodes to start from"
+    named = [node for node in sketch.nodes if (node.name or key(node)) in names]
+    touched = {name for node in named for name in (*reads(node), *node.output)} & sketch.varying
+    around = [node for node in sketch.nodes if not touched.isdisjoint((*reads(node), *node.output))]
+    any(search.attempt(sketch.only, [*map(key, nodes)]) for nodes in (named, [*named, *around]))
 
 
 def try_kinds(search: Search) -> None:
@@ -46,11 +57,28 @@ def _last_needed(search: Search, needed: Sequence[str]) -> str:
     while fails - passes > 1:
         half = (below[passes] + below[fails]) / 2
         count = min((abs(below[at] - half), at) for at in range(passes + 1, fails))[1]
-        if search.attempt(search.best.only, [*needed, *order[:count]]):
+        if not any(search.attempt(search.best.only, part) for part in _parts(search, needed, order[:count])):
+            passes = count
+        elif set(order[:count]).issubset(search.best.keys):
             fails = count
         else:
-            passes = count
+            return _last_needed(search, needed)
     return order[fails - 1]
+
+
+def _parts(search: Search, needed: Sequence[str], others: Sequence[str]) -> Iterator[list[str]]:
+    """All of them if the target takes that many inputs and outputs, and otherwise runs that overlap."""
+    sketch = search.best
+    try:
+        is_taken = len(others) < FEW_NODES or search.takes(sketch.only([*needed, *others]))
+    except Invalid:
+        return
+    if is_taken:
+        yield [*needed, *others]
+        return
+    ordered, half = [name for name in sketch.keys if name in others], len(others) // 2
+    yield from _parts(search, needed, ordered[: half + OVERLAP])
+    yield from _parts(search, needed, ordered[half - OVERLAP :])
 
 
 def _suspicion(search: Search, needed: Sequence[str]) -> dict[str, float]:

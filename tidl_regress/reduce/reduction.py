@@ -1,24 +1,30 @@
 """The whole search, from a failing model to a small and private one."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from tidl_regress.compare import NOISE_MARGIN
 from tidl_regress.errors import BrokenInstall, Unavailable, UserError
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.cpu import seeded_inputs
 from tidl_regress.reduce.disguise import Disguise, Names, Values
 from tidl_regress.reduce.failure import FailedCheck
-from tidl_regress.reduce.one_of_each import try_kinds
+from tidl_regress.reduce.one_of_each import try_kinds, try_suspects
 from tidl_regress.reduce.passes import remove_nodes
 from tidl_regress.reduce.search import UNLIMITED, Attempt, Check, CheckBudget, OutOfChecks, Search
 from tidl_regress.reduce.sizes import shrink_sizes
-from tidl_regress.reduce.sketch import Candidate, Invalid, finish
+from tidl_regress.reduce.sketch import Candidate, Invalid, finish, key
 from tidl_regress.reduce.twin import Twin, find_twin
 
 REPEATS = 3
 INTERRUPTED = "interrupted"
+PLAIN_ERROR = 0.01
+"""Far above the limit in float, and large enough that nobody takes it for rounding."""
+
+Causes = Callable[[Candidate, object], frozenset[str]]
+"""The known cases that explain a toy's failure."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,17 @@ def reduce_model(
     budget: CheckBudget = UNLIMITED,
     *,
     sees_inputs: bool = True,
+    start: Collection[str] = (),
+    causes: Causes = lambda toy, answer: frozenset(),
     watch: Callable[[Attempt], None] = lambda step: None,
     warn: Callable[[str], None] = lambda line: None,
 ) -> Reduction:
-    """Whatever stops it after the first check, it returns the best that it has."""
+    """Whatever stops it after the first check, it returns the best that it has.
+
+    `start` names the nodes to try first.
+    """
+    if unknown := set(start).difference(node.name or key(node) for node in original.model.graph.node):
+        raise UserError(f"--start: the model has no node {min(unknown)!r}.")
     search = Search(original, check, budget, watch, sees_inputs=sees_inputs)
     stops: list[str] = []
 
@@ -65,6 +78,8 @@ def reduce_model(
 
     # A result that cannot be shared is no use, so the last checks of a budget are kept for the disguise.
     with stage("one of each kind", replace(budget, checks=budget.checks - min(6, 1 + budget.checks / 8))):
+        if start:
+            try_suspects(search, start)
         try_kinds(search)
         if search.toy is original and len(original.model.graph.node) > 2:
             _insist_that_it_still_fails(search)
@@ -73,7 +88,7 @@ def reduce_model(
         warn("Interrupted. Checking a private copy of the best so far; Ctrl-C again writes it unchecked.")
     refuted: list[Disguise] = []
     with stage("making it private", replace(budget, seconds=math.inf)):
-        _disguise(search, refuted)
+        _disguise(search, refuted, causes)
     if not (refuted or search.disguise.is_private):
         return Reduction(*_unchecked(search), None, search.checks, stops[0])
 
@@ -94,7 +109,7 @@ def reduce_model(
     return Reduction(search.toy, search.disguise, search.answer, search.checks, stopped, twin, tuple(repeats))
 
 
-def _disguise(search: Search, refuted: list[Disguise]) -> None:
+def _disguise(search: Search, refuted: list[Disguise], causes: Causes) -> None:
     """Hides all that it can. Where that cures the failure, it learns whether names or values matter."""
 
     def fails_under(disguise: Disguise) -> bool:
@@ -104,10 +119,25 @@ def _disguise(search: Search, refuted: list[Disguise]) -> None:
         refuted.append(disguise)
         return False
 
-    if fails_under(Disguise()) or fails_under(Disguise(values=Values.SIMILAR)):
-        return
+    # New numbers can all but cure a defect, as a divisor near 1 does. A faint toy is the last private resort.
+    for demand in (_as_plain_as(search.toy, search.answer, causes), search.convinces):
+        search.convinces = demand
+        if fails_under(Disguise()) or fails_under(Disguise(values=Values.SIMILAR)):
+            return
     names = next((level for level in Names if fails_under(Disguise(level, Values.REAL))), Names.REAL)
     any(fails_under(Disguise(names, level)) for level in Values)
+
+
+def _as_plain_as(real: Candidate, failure: object, causes: Causes) -> Callable[[Candidate, object], bool]:
+    """Asks for the same known causes, and for an error far above the limit if the real one is."""
+
+    def error(answer: object) -> float:
+        return (isinstance(answer, FailedCheck) and answer.outcome and answer.outcome.error) or math.inf
+
+    known = causes(real, failure)
+    limit = (isinstance(failure, FailedCheck) and failure.outcome and failure.outcome.limit) or 0
+    least = min(error(failure) / NOISE_MARGIN, max(PLAIN_ERROR, NOISE_MARGIN * limit))
+    return lambda toy, answer: error(answer) >= least and known <= causes(toy, answer)
 
 
 def _private_twin(search: Search) -> Twin | None:

@@ -17,6 +17,9 @@ Check = Callable[[Candidate], object]
 
 Option = TypeVar("Option")
 
+MOST_ENDS = 31
+"""With more inputs or outputs than this, TIDL cannot compile a model."""
+
 
 class OutOfChecks(Exception):
     """The budget allows no further check."""
@@ -59,6 +62,9 @@ class Search:
         self.disguise = Disguise.none()
         self.budget, self.doing, self.checks = budget, "the original", 0
         self.ever_differed = False
+        self.convinces: Callable[[Candidate, object], bool] = lambda toy, answer: True
+        """What is asked of a toy besides the same failure."""
+        self._most_ends = max(MOST_ENDS, self.best.ends) if sees_inputs else math.inf
         self._check, self._watch, self._began = check, watch, time.monotonic()
         self._sees_inputs, self._repeats = sees_inputs, 0
         self._answers: dict[bytes, object] = {}
@@ -77,11 +83,16 @@ class Search:
             return False
 
     def offer(self, sketch: Sketch, disguise: Disguise) -> bool:
+        if not self.takes(sketch):
+            raise Invalid
         toy = disguise.toy(sketch)
         answer = self.ask(toy)
-        if answer == self.failure:
+        if is_kept := answer == self.failure and self.convinces(toy, answer):
             self.best, self.disguise, self.toy, self.answer = sketch, disguise, toy, answer
-        return answer == self.failure
+        return is_kept
+
+    def takes(self, sketch: Sketch) -> bool:
+        return sketch.ends <= self._most_ends
 
     def first_failing(self, options: Sequence[Option], make: Callable[[Option], Sketch]) -> int:
         """Bisects options that run from small to large. Returns the index kept, or the length for none."""

@@ -47,6 +47,7 @@ class ReduceRequest:
     keep_weights: bool = False
     keep_names: bool = False
     cases: Sequence[Path] = ()
+    start: Sequence[str] = ()
 
     @property
     def twin(self) -> Path:
@@ -81,6 +82,8 @@ def carry_out(request: ReduceRequest, catalog: Callable[[], Catalog], say: Say, 
                 check,
                 request.budget,
                 sees_inputs=bool(backend),
+                start=request.start,
+                causes=partial(_known_causes, backend, catalog),
                 watch=lambda step: remark(_progress(step)),
                 warn=remark,
             )
@@ -227,6 +230,15 @@ def _refusal(request: ReduceRequest, reduction: Reduction) -> str | None:
         f"The failure {verb} {' and '.join(needs.values())}, so {request.output} was not written. "
         f"To have it with them, add {' '.join(needs)}."
     )
+
+
+def _known_causes(
+    backend: BackendCheck | None, catalog: Callable[[], Catalog], toy: Candidate, failure: object
+) -> frozenset[str]:
+    if not (backend and isinstance(failure, FailedCheck)):
+        return frozenset()
+    matches = _failed(toy, failure, backend).explanations(catalog())
+    return frozenset(match.case.id for match in matches if match.is_close)
 
 
 def _failed(toy: Candidate, failure: FailedCheck, backend: BackendCheck | None) -> FailedModel:

@@ -12,7 +12,7 @@ from tidl_regress.compare import Array, Frames
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.graphs.shapes import sizes_of
-from tidl_regress.graphs.wiring import all_graphs, reads
+from tidl_regress.graphs.wiring import all_graphs, reads, varying
 
 Shape = tuple[int, ...]
 
@@ -78,12 +78,12 @@ class Sketch:
 
     @cached_property
     def varying(self) -> set[str]:
-        """The tensors that depend on the values of the inputs."""
-        names = set(self.feeds)
-        for node in self.nodes:
-            if node.op_type not in {"Shape", "Size"} and not names.isdisjoint(reads(node)):
-                names.update(filter(None, node.output))
-        return names
+        return varying(self.nodes, self.feeds)
+
+    @property
+    def ends(self) -> int:
+        """Its inputs or its outputs, whichever are more."""
+        return max(len(self.feeds), len(self.outputs))
 
     def only(self, keys: Collection[str]) -> "Sketch":
         """Just these nodes. What the others made for them becomes an input, or a constant if it is one."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from tidl_regress.destinations import Destinations
 from tidl_regress.files import real_path, write_whole
 from tidl_regress.graphs.load import errors_about, with_weights
-from tidl_regress.graphs.nodes import attribute, input_shape, output_shape
+from tidl_regress.graphs.products import macs_of
 from tidl_regress.rewrites import Rewrite
 from tidl_regress.scan.draft import AppliedRewrite, Draft, Version, rewrite_of
 from tidl_regress.scan.equivalence import Original
@@ -77,16 +77,8 @@ def _improve(draft: Draft, original: Original, *, exact: bool) -> float:
 
 def macs(network: Network) -> int | None:
     """Multiply-accumulates in the convolutions and matrix products of one run."""
-    total = 0
-    for node in network.nodes(["Conv", "ConvTranspose", "Gemm", "MatMul"]):
-        x, w, y = input_shape(node, 0), input_shape(node, 1), output_shape(node)
-        if not (x and w):
-            return None
-        if node.op_type in {"Gemm", "MatMul"}:
-            total += math.prod(y) * x[0 if attribute(node, "transA") else -1]
-        else:
-            total += math.prod(y if node.op_type == "Conv" else x) * math.prod(w[1:])
-    return total
+    counts = [macs_of(node) for node in network.nodes(["Conv", "ConvTranspose", "Gemm", "MatMul"])]
+    return None if None in counts else sum(filter(None, counts))
 
 
 def _why_left(rewrite: Rewrite, inexact: bool) -> str:

@@ -119,3 +119,9 @@ def _with_rounding(
 def _stored(exact: Term, form: Format) -> Term:
     codes = (exact * (form.scale * form.gain) + form.carry).then("Floor")
     return codes.clipped(form.low, form.high) / form.scale
+
+
+def rounded_tensors(rounded: onnx.ModelProto) -> list[str]:
+    """Those that a model from `in_fixed_point` stores in a format of their own."""
+    made = (name for node in rounded.graph.node for name in node.output)
+    return [name.removesuffix(":float") for name in made if name.endswith(":float")]

@@ -6,7 +6,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,11 +30,24 @@ class Trace(NamedTuple):
 
 
 def read_trace(path: Path, like: Array) -> Array:
-    """`like` is the tensor as the CPU computes it."""
-    values = np.fromfile(path, "<f4").reshape(like.shape)
+    """`like` is the tensor as the CPU computes it. A trace of another size stays flat."""
+    values = np.fromfile(path, "<f4")
+    values = values.reshape(like.shape) if values.size == like.size else values
     # A tensor of int32 is written as it is, under the same name. Taken for floats, its values are not whole.
     is_raw = like.dtype.kind in "iu" and not np.array_equal(values, np.trunc(values))
     return values.view("<i4") if is_raw else values
+
+
+def read_traces(traces: Iterable[Trace], like: Mapping[str, Array]) -> dict[str, list[Array]]:
+    """By tensor. A trace counts only where its name, or else its size, leaves one tensor that it can be."""
+    found = defaultdict(list)
+    for path, tensors in traces:
+        names, size = set(tensors), path.stat().st_size
+        if len(names) > 1:
+            names = {name for name in names if name not in like or like[name].size * 4 == size}
+        if len(names) == 1 and (name := names.pop()) in like:
+            found[name].append(read_trace(path, like[name]))
+    return dict(found)
 
 
 def parse_layer_info(text: str) -> dict[int, str]:

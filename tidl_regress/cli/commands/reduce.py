@@ -38,6 +38,9 @@ def reduce(
     optimiser: shared.Optimiser = False,
     limit: shared.Limit = None,
     timeout: shared.Timeout = None,
+    start: Annotated[
+        list[str] | None, typer.Option(metavar="NODE", help="A node to try first, as `diagnose` names it.")
+    ] = None,
     max_checks: Annotated[int | None, typer.Option(min=2, metavar="N", help="Stop after N checks.")] = None,
     max_seconds: shared.MaxSeconds = None,
     tries: Annotated[
@@ -91,6 +94,7 @@ def reduce(
         keep_weights=keep_weights,
         keep_names=keep_names,
         cases=cases or (),
+        start=start or (),
     )
     catalog = cache(partial(open_catalog, cases))
     if cases:

@@ -1,0 +1,65 @@
+"""A layer's own error against what it inherits, on traces that the tests write."""
+
+import numpy as np
+import pytest
+
+from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs.cpu import seeded_inputs
+from tidl_regress.harness.layers import examine, faulty_layers
+from tidl_regress.harness.noise import every_node, healthy_model
+from tidl_regress.job import Job
+from tidl_regress.options import Options
+from tidl_regress.targets import find_target
+
+STEPS = {"a": np.negative, "b": np.tanh, "c": np.sin, "y": np.exp}
+MODEL = parse("g (float[1,4,8,8] x) => (y) { a = Neg(x) b = Tanh(a) c = Sin(b) y = Exp(c) }")
+INPUTS = seeded_inputs(MODEL, count=1)
+
+
+def accused(computes=None, writes=None):
+    """`computes` changes what a layer hands on, and `writes` only what its trace holds."""
+    values, traced = INPUTS[0]["x"], {}
+    for name, step in STEPS.items():
+        values = (computes or {}).get(name, np.asarray)(step(values))
+        if (written := (writes or {}).get(name, np.asarray)(values)) is not None:
+            traced[name] = [[written]]
+    return ["".join(layer.names) for layer in faulty_layers(examine(MODEL, INPUTS, traced, None, 32), 32)]
+
+
+def stale(values):
+    return np.where(np.arange(4)[:, None, None], np.float32("nan"), values)
+
+
+def cropped(values):
+    return values[..., 1:]
+
+
+@pytest.mark.parametrize(
+    ("computes", "writes", "layers"),
+    [
+        ({}, {}, []),
+        ({"b": np.flip}, {}, ["b"]),
+        ({"a": np.flip, "c": np.abs}, {}, ["a", "c"]),
+        ({"a": np.flip}, {"a": lambda _: None}, ["ab"]),
+        ({}, {"b": stale}, []),
+        ({}, {"b": np.flip}, []),
+        ({"b": np.abs}, {"b": stale}, ["bc"]),
+        ({"b": cropped}, {}, ["b"]),
+        ({}, {"b": cropped}, []),
+    ],
+)
+def test_it_accuses_every_layer_that_errs_and_none_that_inherits_or_has_a_false_trace(
+    computes, writes, layers
+):
+    assert accused(computes, writes) == layers
+
+
+@pytest.mark.parametrize(("gain", "layers"), [(1, []), (0.5, [["y"]])])
+def test_a_format_that_is_coarser_than_predicted_is_no_fault(gain, layers):
+    model = parse("g (float[1,4,8,8] x) => (y) { y = Add(x, w) }", w=weights(1, 4, 8, 8) / 100 + 30)
+    job = Job(model, INPUTS, Options())
+    rounded = healthy_model(job, find_target("11_02_04_00", "am68a"), every_node(model))
+    seen = np.round(gain * (INPUTS[0]["x"] + 30))
+    found = examine(model, INPUTS, {"y": [[seen]]}, rounded, 8)
+    assert found[0].error > 0.2
+    assert [layer.names for layer in faulty_layers(found, 8)] == layers

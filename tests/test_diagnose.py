@@ -1,0 +1,91 @@
+"""`diagnose` as a user runs it: on the embedded backend, and on a double that is told how to misbehave."""
+
+import json
+import shlex
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.double import Double, fault
+from tests.support import command, register
+from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs.names import rename
+
+TARGET = ("--sdk", "09_02_09_00", "--soc", "am68a")
+WIDE = "advanced_options:output_feature_16bit_names_list"
+
+
+@pytest.fixture
+def lossy(tmp_path):
+    """One weight of the middle layer is so large that the others round to nothing."""
+    middle = weights(8, 8, 1, 1, seed=1)
+    middle[0, 0] = 200
+    last = weights(4, 8, 1, 1, seed=2)
+    last[:, 0] = 0
+    model = parse(
+        "g (float[1,8,8,8] x) => (y) { a = Conv(x, u) b = Conv(a, v) c = Relu(b) y = Conv(c, w) }",
+        u=weights(8, 8, 1, 1),
+        v=middle,
+        w=last,
+    )
+    rename(model, lambda name: {"c": "<i>c</i>"}.get(name, name))
+    onnx.save(model, tmp_path / "lossy.onnx")
+    return tmp_path / "lossy.onnx"
+
+
+def decoder(folder, group):
+    model = parse(
+        f"""g (float[1,4,8,6] x) => (y) {{
+            [up] u = ConvTranspose<strides=[2,2], group={group}>(x, w)  t = Neg(u)  y = Tanh(t)
+        }}""",
+        w=weights(4, 4 // group, 2, 2),
+    )
+    onnx.save(model, folder / "my net.onnx")
+    np.savez(folder / "x.npz", x=np.random.RandomState(0).uniform(-1, 1, (1, 4, 8, 6)).astype("f"))
+    return folder / "my net.onnx", "--inputs", folder / "x.npz", *TARGET
+
+
+def test_it_names_the_layer_that_loses_and_its_advice_makes_the_model_healthy(lossy, tmp_path):
+    ended = command("diagnose", lossy, *TARGET, "--json", "-o", tmp_path / "page.html")
+    found = json.loads(ended.out)
+    assert (ended.status, found["conclusion"], found["basis"]) == (1, "quantisation", "predicted")
+    assert found["losses"][0]["tensor"] == "<i>c</i>"
+    (advice,) = found["advice"]
+    assert (advice["options"][WIDE], advice["compiled"]["kind"]) == ("<i>c</i>", "ok")
+    assert advice["share_of_macs_at_16_bits"] == pytest.approx((64 + 32) / (64 + 64 + 32))
+    page = (tmp_path / "page.html").read_text()
+    assert "&lt;i&gt;c" in page
+    assert "<i>" not in page
+
+    options = [f"--option={name}={value}" for name, value in advice["options"].items()]
+    again = command("diagnose", lossy, *TARGET, *options)
+    assert (again.status, again.out.splitlines()[-1]) == (0, "Healthy: the outputs are within the limit.")
+    assert "PREDICTIONS" in again.out
+
+
+def test_the_page_never_replaces_the_model(lossy):
+    ended = command("diagnose", lossy, *TARGET, "-o", lossy)
+    assert (ended.status, "never overwritten" in ended.err) == (2, True)
+
+
+def test_a_defect_takes_two_compiles_and_comes_with_its_case_and_a_reduce_command(tmp_path, monkeypatch):
+    double = Double(tmp_path / "double")
+    register(double.misbehave(fault("wrong")))
+    ended = command("diagnose", *decoder(tmp_path, group=2), "--json")
+    found = json.loads(ended.out)
+    (defect,) = found["defects"]
+    assert (ended.status, found["compiles"], defect["nodes"], defect["bits"]) == (1, 2, ["up"], 32)
+    assert "grouped_deconv" in defect["matches"]
+    assert len(double.noted("compile")) == 3  # with the known-good model
+
+    monkeypatch.chdir(tmp_path)
+    reduced = command(*shlex.split(defect["reduce"])[1:], "--max-checks", 3)
+    assert "Reduced 3 nodes to 1 node in 3 checks: ConvTranspose." in reduced.out
+
+
+def test_a_failed_compile_goes_to_triage(tmp_path):
+    register(Double(tmp_path / "double").misbehave(fault("abort", stage="compile")))
+    ended = command("diagnose", *decoder(tmp_path, group=1))
+    assert ended.status == 1
+    assert "detector_without_prototxt_overflow" in ended.out

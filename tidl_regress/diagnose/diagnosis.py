@@ -1,0 +1,154 @@
+"""Decides between a defect, quantisation and health, in at most two compiles."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from tidl_regress.catalog import Catalog
+from tidl_regress.catalog.explain import Explanation, FailedModel
+from tidl_regress.diagnose.compiled import Compiled
+from tidl_regress.diagnose.precision import SHARE_OF_LIMIT, Advice, Loss, Precision
+from tidl_regress.graphs.nodes import label
+from tidl_regress.graphs.view import view
+from tidl_regress.graphs.wiring import varying
+from tidl_regress.harness.layers import FLOORS, TracedLayer, faulty_layers
+from tidl_regress.harness.noise import is_quantised
+from tidl_regress.harness.runner import Runner
+from tidl_regress.harness.subject import Subject
+from tidl_regress.options import Config, Options
+from tidl_regress.outcome import Kind, Outcome, Stage
+from tidl_regress.targets import Target
+
+TELLING_IN_FLOAT = 1 / 50
+"""A smaller error in float, as a share of the floor in fixed point, does that model no harm."""
+_WRONG = (Kind.WRONG_OUTPUT, Kind.WRONG_SHAPE)
+
+
+class Conclusion(StrEnum):
+    HEALTHY = "healthy"
+    DEFECT = "defect"
+    QUANTISATION = "quantisation"
+    FAILED = "failed"
+    """There are no outputs of the C7x to look into."""
+
+
+@dataclass(frozen=True)
+class Defect:
+    layer: TracedLayer
+    bits: int
+    """Of the compile that shows it best. At 32 it is wrong even in float."""
+    cases: Sequence[Explanation]
+
+    @property
+    def is_known(self) -> bool:
+        return any(case.is_close for case in self.cases)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    conclusion: Conclusion
+    given: Compiled
+    """The model with the user's options."""
+    second: Compiled | None = None
+    """In float, or with the first advice."""
+    defects: Sequence[Defect] = ()
+    losses: Sequence[Loss] = ()
+    """The greatest first."""
+    advice: Sequence[Advice] = ()
+    notes: Sequence[str] = ()
+
+
+def diagnose(
+    subject: Subject,
+    runner: Runner,
+    target: Target,
+    catalog: Catalog,
+    say: Callable[[str], None] = lambda doing: None,
+) -> Diagnosis:
+    def compile_with(options: Options, limit: float | None) -> Compiled:
+        return Compiled.of(
+            runner, replace(subject, job=replace(subject.job, options=options), limit=limit), target
+        )
+
+    say("Compiling and tracing.")
+    given = Compiled.of(runner, subject, target)
+    kind, bits, is_real = given.outcome.kind, given.options.bits, runner.backend.origin.runs_tidl
+    if given.run.failure or kind is Kind.FALLBACK:
+        return Diagnosis(Conclusion.FAILED, given)
+    suspects = faulty_layers(given.layers, bits) if is_real else []
+    notes = [f"There are no traces, since {given.why_untraced}."] if given.why_untraced else []
+    in_float = None
+    if is_real and bits != 32 and (suspects or kind in _WRONG):
+        say("Compiling in float, where no rounding hides a defect.")
+        narrow = {name: value for name, value in given.options.tidl.items() if "16bit_names" not in name}
+        in_float = compile_with(replace(given.options, tidl={**narrow, "tensor_bits": 32}), None)
+        if in_float.run.failure:
+            notes.append(f"The compile in float ended in {in_float.outcome}.")
+
+    defects = _defects(given, suspects, in_float, catalog)
+    if kind is Kind.OK and not any(defect.bits != bits for defect in defects):
+        notes += [f"{each.layer.titles[-1]} is far off, but the outputs do not suffer." for each in defects]
+        return Diagnosis(Conclusion.HEALTHY, given, in_float, notes=notes)
+    can_be_rounding = kind is not Kind.WRONG_SHAPE and bits != 32 and given.layers
+    if defects or (kind in _WRONG and not can_be_rounding):
+        return Diagnosis(Conclusion.DEFECT, given, in_float, defects, notes=notes)
+    if not (given.layers and is_quantised(subject.job, given.run.placement)):
+        return Diagnosis(Conclusion.QUANTISATION, given, notes=[*notes, *subject.advice(given.outcome)])
+
+    precision = Precision(given)
+    advice, second = precision.advice(), in_float
+    if kind is Kind.WRONG_OUTPUT:
+        notes.append("No layer is faulty, but the error is far above the prediction: a defect may be hidden.")
+    if advice and not second:
+        say("Compiling with the advice.")
+        second = compile_with(given.options.updated(advice[0].options), given.outcome.limit)
+        advice = _after_trying(advice, second)
+    return Diagnosis(Conclusion.QUANTISATION, given, second, (), precision.losses, advice, notes)
+
+
+def _defects(
+    given: Compiled, suspects: Sequence[TracedLayer], in_float: Compiled | None, catalog: Catalog
+) -> list[Defect]:
+    """Those in float that the given compile has too, and the suspects that they cannot have upset."""
+    bits, floor = given.options.bits, FLOORS[given.options.bits] * TELLING_IN_FLOAT
+
+    def is_in_both(layer: TracedLayer) -> bool:
+        same = [other for other in given.layers if not set(other.names).isdisjoint(layer.names)]
+        return not same or any(not other.own or other.error > min(layer.error / 10, 1) for other in same)
+
+    sure = (
+        [layer for layer in in_float.layers if layer.is_faulty(floor) and is_in_both(layer)]
+        if in_float
+        else []
+    )
+    nodes = given.subject.job.model.graph.node
+    upset = varying(nodes, [name for layer in sure for node in layer.nodes for name in node.output])
+    found = [(layer, 32) for layer in sure] + [
+        (layer, bits) for layer in suspects if layer.tensor not in upset
+    ]
+    order = {name: at for at, node in enumerate(nodes) for name in node.output}
+    graph, config = view(given.subject.job.model).graph, Config(given.target, given.options)
+
+    def explanations(layer: TracedLayer) -> list[Explanation]:
+        """One defect shows as any of these, by the sizes and by what follows it."""
+        own, origin = [node for node in graph if label(node) in layer.names], given.runner.backend.origin
+        cases = {
+            each.case: each
+            for kind in (*_WRONG, Kind.ACCURACY_LOSS)
+            for each in FailedModel(own, [config], "", Outcome(kind, Stage.HOST), origin).explanations(
+                catalog
+            )
+        }
+        return [each for each in cases.values() if each.is_close] or list(cases.values())
+
+    found.sort(key=lambda pair: order[pair[0].tensor])
+    return [Defect(layer, width, explanations(layer)) for layer, width in found]
+
+
+def _after_trying(advice: Sequence[Advice], tried: Compiled) -> list[Advice]:
+    """Where the first falls short, its own traces say what is still to be widened."""
+    first = replace(advice[0], compiled=tried.outcome)
+    if not (tried.outcome.kind.is_over_the_limit and tried.options.bits == 8 and tried.layers):
+        return [first, *advice[1:]]
+    more = Precision(tried).by_list(SHARE_OF_LIMIT * (tried.outcome.limit or 0))
+    return [first, *(replace(each, options={**first.options, **each.options}) for each in more), *advice[1:]]

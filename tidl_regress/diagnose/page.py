@@ -1,0 +1,74 @@
+"""A diagnosis as one HTML file that needs nothing else."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tidl_regress.compare import Array
+from tidl_regress.diagnose.diagnosis import Diagnosis
+from tidl_regress.diagnose.report import headline
+from tidl_regress.harness.layers import TracedLayer
+
+DECADES = range(-6, 3)
+"""Of the chart's axis. Errors beyond it are drawn at its ends."""
+MOST_CELLS = 48
+"""Along each side of the map of a tensor."""
+MOST_BARS = 256
+
+
+@dataclass(frozen=True)
+class ErrorMap:
+    """Where in a tensor its layer's own error lies, as root mean squares with the greatest at 1."""
+
+    layer: TracedLayer
+    plane: list[list[float]]
+    """Over the last two axes."""
+    channels: list[float]
+
+    @classmethod
+    def of(cls, layer: TracedLayer) -> "ErrorMap | None":
+        if not layer.own or not layer.due or not math.isfinite(layer.error) or not layer.error:
+            return None
+        squares = np.nan_to_num(np.square(layer.seen[0].astype(float) - layer.due[0]), posinf=0)
+        squares = squares.reshape((1,) * (3 - squares.ndim) + squares.shape)
+        plane = squares.reshape(-1, *squares.shape[-2:]).mean(axis=0)
+        channels = np.moveaxis(squares, 1 if layer.due[0].ndim != 2 else 2, 0)
+        by_channel = channels.reshape(len(channels), -1).mean(axis=1)
+        return cls(layer, _shades(plane, MOST_CELLS).tolist(), _shades(by_channel, MOST_BARS).tolist())
+
+
+def page(diagnosis: Diagnosis, model: str, summary: Sequence[str], findings: Sequence[str]) -> str:
+    layers = diagnosis.given.layers
+    faulty = {name for defect in diagnosis.defects for name in defect.layer.names}
+    worst = [defect.layer for defect in diagnosis.defects] or [loss.layer for loss in diagnosis.losses]
+    worst = worst or sorted(layers, key=lambda layer: -layer.error)
+    templates = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return templates.get_template("page.html").render(
+        model=model,
+        headline=headline(diagnosis),
+        summary=summary,
+        findings=findings,
+        layers=layers,
+        faulty=[layer for layer in layers if faulty.intersection(layer.names)],
+        worst=next(filter(None, map(ErrorMap.of, worst)), None),
+        decades=DECADES,
+        height=_height,
+    )
+
+
+def _height(error: float) -> float:
+    """From 0 to 1."""
+    decade = math.log10(error) if error > 0 else DECADES[0]
+    return round(min(max((decade - DECADES[0]) / (len(DECADES) - 1), 0), 1), 4)
+
+
+def _shades(squares: Array, most: int) -> Array:
+    """A cell that stands for several shows the worst."""
+    for axis, size in enumerate(squares.shape):
+        squares = np.maximum.reduceat(squares, np.arange(0, size, math.ceil(size / most)), axis)
+    return np.asarray(np.sqrt(squares / (squares.max() or 1)).round(2))

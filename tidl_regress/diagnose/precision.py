@@ -1,0 +1,189 @@
+"""Which layers lose the most to fixed point, why, and what meets the limit."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+import onnx
+from onnx import helper
+
+from tidl_regress.backends.embedded.storage import WEIGHTED
+from tidl_regress.compare import Array, Frames, compare
+from tidl_regress.diagnose.compiled import Compiled
+from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
+from tidl_regress.graphs.meanings import meanings
+from tidl_regress.graphs.products import macs_of
+from tidl_regress.graphs.view import view
+from tidl_regress.harness.layers import TracedLayer, Values
+from tidl_regress.harness.noise import healthy_difference
+from tidl_regress.options import OptionValue
+from tidl_regress.outcome import Outcome
+
+WIDE = "advanced_options:output_feature_16bit_names_list"
+SHARE_OF_LIMIT = 0.6
+"""Advice aims this far below the limit, since a new calibration rounds every layer anew."""
+_ASYMMETRIC: Mapping[str, OptionValue] = {"advanced_options:quantization_scale_type": 4}
+_WHOLE_RANGE: Mapping[str, OptionValue] = {"accuracy_level": 2}
+
+Errors = Mapping[str, Values]
+"""What each layer adds to its tensor."""
+
+
+class Cause(StrEnum):
+    CLIPPED = "clipped by calibration"
+    RANGE = "a wide range in one tensor"
+    WEIGHTS = "outlying weights or biases"
+
+
+@dataclass(frozen=True)
+class Loss:
+    layer: TracedLayer
+    effect: float
+    """The error that the outputs would have if this layer alone were in fixed point."""
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class Advice:
+    options: Mapping[str, OptionValue]
+    predicted: float
+    wide_macs: float
+    """The share of the multiply-accumulates that then run at 16 bits."""
+    compiled: Outcome | None = None
+    """What became of it, if it was tried."""
+
+
+class Precision:
+    """Adding each layer's own error to the float model gives the traced run. Leaving one out widens it."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled, self._model = compiled, compiled.subject.job.model
+        self._layers = {
+            layer.tensor: layer
+            for layer in compiled.layers
+            if layer.due and layer.due[0].dtype == np.float32 and 0 < layer.error < np.inf
+        }
+        self._noisy, self._meant = _with_errors(self._model, self._layers), meanings(self._model)
+        self._reference = run_on_cpu(self._model, compiled.inputs)
+        self._errors = {name: _errors(layer) for name, layer in self._layers.items()}
+        self._clipped = {name: _clipped(layer) for name, layer in self._layers.items()}
+        self.losses = sorted(self._losses(), key=lambda loss: -loss.effect)
+
+    def advice(self) -> list[Advice]:
+        """Each is predicted to meet the limit. The cheapest comes first."""
+        aim, bits = SHARE_OF_LIMIT * (self._compiled.outcome.limit or 0), self._compiled.options.bits
+        free = [_WHOLE_RANGE]
+        if self._compiled.target.soc.asymmetric_quantization and self._compiled.target.release.since("9.1"):
+            free.insert(0, _ASYMMETRIC)
+        share = self._share_of_macs(self._compiled.options.listed(WIDE)) if bits == 8 else 1.0
+        found = [*self._by_options(free, aim, share), *(self.by_list(aim) if bits == 8 else ())]
+        wide: list[Mapping[str, OptionValue]] = [{"tensor_bits": 16, **more} for more in ({}, _WHOLE_RANGE)]
+        return found or [*self._by_options(wide, aim, 1.0)]
+
+    def by_list(self, aim: float) -> list[Advice]:
+        """The cheaper of two lists, if either will do. Only the whole range undoes clipping."""
+        none = {name: [np.zeros((), np.float32)] * len(each) for name, each in self._errors.items()}
+        unclipped = {name: [*np.subtract(each, self._clipped[name])] for name, each in self._errors.items()}
+        found = [*self._shortest(aim, self._errors, self._clipped, {})]
+        if self._compiled.options.updated(_WHOLE_RANGE) != self._compiled.options:
+            found += self._shortest(aim, unclipped, none, _WHOLE_RANGE)
+        return sorted(found, key=lambda advice: advice.wide_macs)[:1]
+
+    def _shortest(
+        self, aim: float, narrow: Errors, wide: Errors, options: Mapping[str, OptionValue]
+    ) -> Iterator[Advice]:
+        """The fewest of the worst layers that will do, less each one that the others make needless."""
+
+        def error_with(widened: Collection[str]) -> float:
+            return self._error_with({**narrow, **{name: wide[name] for name in widened}})
+
+        ranked = [loss.layer.tensor for loss in self.losses if "," not in loss.layer.tensor]
+        if error_with(ranked) > aim:
+            return
+        chosen = ranked[
+            : bisect_left(range(len(ranked)), True, 1, key=lambda n: error_with(ranked[:n]) <= aim)
+        ]
+        for name in chosen[::-1]:
+            rest = [other for other in chosen if other != name]
+            chosen = rest if rest and error_with(rest) <= aim else chosen
+        names = [*dict.fromkeys([*self._compiled.options.listed(WIDE), *filter(chosen.count, self._layers)])]
+        yield Advice({**options, WIDE: ",".join(names)}, error_with(chosen), self._share_of_macs(names))
+
+    def _by_options(
+        self, choices: Sequence[Mapping[str, OptionValue]], aim: float, share: float
+    ) -> Iterator[Advice]:
+        """The first that the embedded backend expects to do, allowing for how far off it is on this model."""
+        compiled, job = self._compiled, self._compiled.subject.job
+        seen, expected = compiled.outcome.error, compiled.outcome.healthy_error
+        optimism = max(1.0, seen / expected) if seen and expected else 1.0
+        for options in choices:
+            if (changed := job.options.updated(options)) != job.options:
+                healthy = healthy_difference(
+                    replace(job, options=changed), compiled.target, compiled.run.placement
+                )
+                if optimism * healthy.error <= aim:
+                    yield Advice(options, optimism * healthy.error, share)
+                    return
+
+    def _losses(self) -> Iterator[Loss]:
+        none = {_error_of(name): np.zeros((), np.float32) for name in self._layers}
+        worst = self._compiled.inputs[0]
+        alone = [{**worst, **none, _error_of(name): errors[0]} for name, errors in self._errors.items()]
+        for layer, outputs in zip(self._layers.values(), frames_on_cpu(self._noisy, alone), strict=True):
+            yield Loss(layer, compare([outputs], self._reference[:1], self._meant).error, self._cause(layer))
+
+    def _cause(self, layer: TracedLayer) -> Cause:
+        whole, clipped = (float(np.square(of[layer.tensor]).mean()) for of in (self._errors, self._clipped))
+        rounding = layer.step**2 / 12 * np.count_nonzero(layer.due[0]) / layer.due[0].size
+        rest = Cause.WEIGHTS if any(node.op_type in WEIGHTED for node in layer.nodes) else Cause.RANGE
+        return max((clipped, Cause.CLIPPED), (rounding, Cause.RANGE), (whole - clipped - rounding, rest))[1]
+
+    def _error_with(self, left: Errors) -> float:
+        frames: Frames = [
+            {**frame, **{_error_of(name): errors[at] for name, errors in left.items()}}
+            for at, frame in enumerate(self._compiled.inputs)
+        ]
+        return compare(run_on_cpu(self._noisy, frames), self._reference, self._meant).error
+
+    def _share_of_macs(self, widened: Collection[str]) -> float:
+        """A layer that reads 16 bits computes with 16 bits too."""
+        macs = {node.outputs[0].name: macs_of(node) or 0 for node in view(self._model).graph}
+        wide = {
+            node.output[0]
+            for layer in self._compiled.layers
+            if not {layer.tensor, *layer.sources}.isdisjoint(widened)
+            for node in layer.nodes
+        }
+        return sum(macs.get(name, 0) for name in wide) / (sum(macs.values()) or 1)
+
+
+def _errors(layer: TracedLayer) -> list[Array]:
+    return [(seen - due).astype(np.float32) for seen, due in zip(layer.seen, layer.due, strict=True)]
+
+
+def _clipped(layer: TracedLayer) -> list[Array]:
+    """What is lost of the values that lie well beyond any in the trace."""
+    low, high = np.min(layer.seen) - 2 * layer.step, np.max(layer.seen) + 2 * layer.step
+    return [(due.clip(low, high) - due).astype(np.float32) for due in layer.due]
+
+
+def _error_of(tensor: str) -> str:
+    return f"{tensor}:error"
+
+
+def _with_errors(model: onnx.ModelProto, tensors: Collection[str]) -> onnx.ModelProto:
+    """With an input for each of these tensors, which is added to it."""
+    noisy = onnx.ModelProto()
+    noisy.CopyFrom(model)
+    graph, nodes = noisy.graph, list(noisy.graph.node)
+    graph.ClearField("node")
+    for node in nodes:
+        made = [name for name in node.output if name in tensors]
+        node.output[:] = [f"{name}:exact" if name in tensors else name for name in node.output]
+        graph.node.append(node)
+        for name in made:
+            graph.node.append(helper.make_node("Add", [f"{name}:exact", _error_of(name)], [name]))
+            graph.input.append(helper.make_tensor_value_info(_error_of(name), onnx.TensorProto.FLOAT, None))
+    return noisy

@@ -1,0 +1,212 @@
+"""Tells each layer's own error from what it inherits, by running its nodes from its traced inputs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import onnx
+from onnx import helper
+
+from tidl_regress.compare import LIMITS, NOISE_MARGIN, Array, Distance, Frames, compare
+from tidl_regress.graphs.cpu import run_on_cpu
+from tidl_regress.graphs.meanings import meanings
+from tidl_regress.graphs.wiring import reads, varying
+
+Values = Sequence[Array]
+"""A tensor in each frame."""
+Traced = Mapping[str, Sequence[Values]]
+"""For each tensor, all that was written under its name. Each has its shape, unless the size is another."""
+
+FLOORS = {**LIMITS, 32: 1e-6}
+"""A layer with less error of its own is never accused."""
+STEPS_OFF = 1.25
+"""Rounded and calibrated biases shift a healthy layer by about this many steps of its format."""
+GARBAGE = 1.0
+"""With so much inherited error, a layer's values lie outside what it was calibrated for."""
+BORNE_OUT = 2
+"""A layer did read a trace, if it has this many times more error without it."""
+_FIXED_SCALE = frozenset({"HardSigmoid", "Sigmoid", "Softmax"})
+"""Their format spans 0 to 1, however small their values are."""
+
+
+@dataclass(frozen=True, eq=False)
+class TracedLayer:
+    """The nodes between one traced tensor and those before it. Errors are by the whole tensor's scale."""
+
+    tensor: str
+    nodes: Sequence[onnx.NodeProto]
+    """In the model's order. The last one makes the tensor."""
+    sources: Sequence[str]
+    seen: Values = field(repr=False)
+    due: Values = field(repr=False)
+    """What the CPU makes of the traced sources. Empty if that is not known."""
+    own: Distance | None
+    inherited: float | None
+    healthy: float
+    """The own error that healthy fixed point is predicted to give it."""
+    step: float = 0.0
+    """Between two neighbouring values of its format."""
+
+    @property
+    def error(self) -> float:
+        return self.own.coarse_error if self.own else 0.0
+
+    @property
+    def names(self) -> list[str]:
+        return [node.name or node.output[0] for node in self.nodes]
+
+    @property
+    def titles(self) -> list[str]:
+        return [f"{name} ({node.op_type})" for name, node in zip(self.names, self.nodes, strict=True)]
+
+    def is_faulty(self, floor: float) -> bool:
+        return self.error > max(floor, NOISE_MARGIN * self.healthy)
+
+
+def examine(
+    model: onnx.ModelProto, inputs: Frames, traced: Traced, rounded: onnx.ModelProto | None, bits: int
+) -> list[TracedLayer]:
+    """In the model's order. `rounded` is the model in healthy fixed point, unless it runs in float."""
+    return _Examination(model, inputs, traced, rounded, bits).layers()
+
+
+def faulty_layers(layers: Sequence[TracedLayer], bits: int) -> list[TracedLayer]:
+    """In fixed point, a layer that a faulty one has fed with garbage cannot be judged."""
+    faulty = [layer for layer in layers if layer.is_faulty(FLOORS[bits])]
+    return faulty[:1] + [layer for layer in faulty[1:] if bits == 32 or (layer.inherited or 0) < GARBAGE]
+
+
+class _Examination:
+    def __init__(
+        self,
+        model: onnx.ModelProto,
+        inputs: Frames,
+        traced: Traced,
+        rounded: onnx.ModelProto | None,
+        bits: int,
+    ) -> None:
+        self._bits = bits
+        self._model, self._traced, self._meant = model, traced, meanings(model)
+        self._makers = {name: at for at, node in enumerate(model.graph.node) for name in node.output if name}
+        self._weights = {tensor.name: tensor for tensor in model.graph.initializer}
+        self._nodes, self._signals = list(model.graph.node), varying(model.graph.node, inputs[0])
+        self._order = [name for name in self._makers if name in traced and name in self._signals]
+        given = _by_tensor(inputs)
+        self._exact = given | _by_tensor(run_on_cpu(model, inputs, self._order))
+        self._healthy = given | _by_tensor(run_on_cpu(rounded, inputs, self._order)) if rounded else None
+        self._seen = given | {name: self._nearest(name, self._exact[name]) for name in self._order}
+
+    def layers(self) -> list[TracedLayer]:
+        outputs, found = {output.name for output in self._model.graph.output}, []
+        for tensor in self._order:
+            layer = self._layer(tensor)
+            if tensor in outputs or not layer.is_faulty(FLOORS[self._bits]) or self._is_borne_out(tensor):
+                found.append(layer)
+            else:
+                del self._seen[tensor]
+        return found
+
+    def _is_borne_out(self, tensor: str) -> bool:
+        """A trace can lie: a global pool's is stale, and merged layers keep one name. Its readers tell."""
+        readers = [name for name in self._order if name in self._seen and tensor in self._walk(name)[1]]
+        if not self._fits(tensor):
+            return not all(map(self._fits, readers))
+        return any(
+            self._layer(name, without=tensor).error > BORNE_OUT * self._layer(name).error for name in readers
+        )
+
+    def _layer(self, tensor: str, without: str = "") -> TracedLayer:
+        nodes, sources = self._walk(tensor, without)
+        signals = [node for node in nodes if not self._signals.isdisjoint(node.output)]
+        layer = TracedLayer(tensor, signals, sources, self._seen[tensor], (), None, None, 0.0)
+        if not all(map(self._fits, sources)):
+            return layer
+        try:
+            due = self._run(nodes, sources, tensor, self._seen)
+        except Exception:  # a traced index may be out of range, and ONNX Runtime's errors share no base class
+            return layer
+        seen = self._seen[tensor] = layer.seen if without else self._nearest(tensor, due)
+        layer = replace(
+            layer,
+            seen=seen,
+            due=due,
+            own=self._distance(tensor, seen, due),
+            inherited=self._distance(tensor, due, self._exact[tensor]).coarse_error,
+        )
+        if not self._healthy:
+            return layer
+        predicted = self._healthy[tensor], self._run(nodes, sources, tensor, self._healthy)
+        # TIDL may have chosen a coarser format than was predicted, and the trace shows which.
+        step = self._step(layer)
+        shifted = [values + STEPS_OFF * step * (values != 0) for values in due] if step else due, due
+        healthy = max(self._distance(tensor, *pair).coarse_error for pair in (predicted, shifted))
+        return replace(layer, healthy=healthy, step=step)
+
+    def _step(self, layer: TracedLayer) -> float:
+        levels = np.unique(layer.seen[0])
+        if layer.due[0].dtype.kind != "f" or not (levels.size and np.isfinite(levels).all()):
+            return 0.0
+        # Few values may lie far apart by chance. A format that calibration chose is at least a quarter full.
+        coarsest = float(np.abs(levels).max()) / 2 ** (self._bits - 3)
+        step = float(np.diff(levels).min(initial=coarsest))
+        return max(step, 2.0 ** (1 - self._bits)) if layer.nodes[-1].op_type in _FIXED_SCALE else step
+
+    def _walk(self, tensor: str, without: str = "") -> tuple[list[onnx.NodeProto], list[str]]:
+        """The nodes that make it, back to the traced tensors that they read."""
+        queue = [tensor]
+        sources: dict[str, None] = {}
+        for made in queue:
+            for name in reads(self._nodes[self._makers[made]]):
+                if name in self._seen and name != without:
+                    sources[name] = None
+                elif name in self._makers and name not in queue:
+                    queue.append(name)
+        return [self._nodes[at] for at in sorted({self._makers[name] for name in queue})], list(sources)
+
+    def _run(
+        self,
+        nodes: Sequence[onnx.NodeProto],
+        sources: Sequence[str],
+        tensor: str,
+        known: Mapping[str, Values],
+    ) -> Values:
+        # A node with two outputs may be run again for the second, when the first is a source.
+        fed = [name for name in sources if not any(name in node.output for node in nodes)]
+        types = {name: self._exact[name][0].dtype for name in fed}
+        graph = helper.make_graph(
+            nodes,
+            "layer",
+            [helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(types[n]), None) for n in fed],
+            [onnx.ValueInfoProto(name=tensor)],
+            [self._weights[n] for n in {n for node in nodes for n in reads(node)} if n in self._weights],
+        )
+        part = helper.make_model(
+            graph, ir_version=max(self._model.ir_version, 4), opset_imports=self._model.opset_import
+        )
+        with np.errstate(invalid="ignore"):
+            frames = [{n: known[n][at].astype(types[n]) for n in fed} for at in range(len(known[tensor]))]
+        return [frame[tensor] for frame in run_on_cpu(part, frames)]
+
+    def _nearest(self, tensor: str, right: Values) -> Values:
+        """A tensor is traced on both sides of a conversion, and one side may be in another layout."""
+        first, *others = self._traced[tensor]
+        if not others:
+            return first
+        return min((first, *others), key=lambda seen: self._distance(tensor, seen, right).coarse_error)
+
+    def _distance(self, tensor: str, seen: Values, right: Values) -> Distance:
+        """Of the worst frame, so that a layer's error does not depend on how many were traced."""
+        with np.errstate(all="ignore"):
+            found = [
+                compare([{tensor: got}], [{tensor: due}], self._meant).outputs[tensor]
+                for got, due in zip(seen, right, strict=True)
+            ]
+        return max(found, key=lambda each: math.inf if math.isnan(each.coarse_error) else each.coarse_error)
+
+    def _fits(self, tensor: str) -> bool:
+        return [got.shape for got in self._seen[tensor]] == [right.shape for right in self._exact[tensor]]
+
+
+def _by_tensor(frames: Frames) -> dict[str, Values]:
+    return {name: [frame[name] for frame in frames] for name in frames[0]}
