@@ -1,7 +1,7 @@
 from tidl_regress.graphs import attribute, constant_layout, floats, parse, producer, weights
 from tidl_regress.graphs.fusions import ends_layer_norm
-from tidl_regress.graphs.merges import is_asymmetric
 from tidl_regress.graphs.neighbours import has_other_readers
+from tidl_regress.graphs.precision import is_asymmetric
 from tidl_regress.rewrites.respelling import untranspose_weights
 
 TWIN = {"transposed": 0}

@@ -2,8 +2,8 @@ import math
 
 from tidl_regress.graphs import comes_from, constant_layout, input_shape, only_reader, output_shape, weights
 from tidl_regress.graphs.affine import source
-from tidl_regress.graphs.merges import is_asymmetric
 from tidl_regress.graphs.neighbours import has_other_readers
+from tidl_regress.graphs.precision import is_asymmetric
 from tidl_regress.rewrites.fences import fence_inputs
 from tidl_regress.toys.patterns import spelt_out
 

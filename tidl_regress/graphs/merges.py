@@ -15,6 +15,7 @@ from tidl_regress.graphs.nodes import (
     producer,
     window,
 )
+from tidl_regress.graphs.precision import is_asymmetric
 from tidl_regress.options import Config
 
 _HEAD_READERS = frozenset(["Flatten", "Gemm", "MatMul", "Reshape", "Softmax"])
@@ -104,11 +105,6 @@ def folded_forward(last: Node, config: Config) -> tuple[list[Node], Node] | None
     layer = [node for node in affine_layer(last) if not gelu(node) and not changes_nothing(node)]
     is_kept = not is_patch_embedding(reader) and affine_layer(reader) != [reader]
     return (layer, reader) if layer and is_kept else None
-
-
-def is_asymmetric(config: Config) -> bool:
-    """Scale type 4, which has no effect in float."""
-    return config.bits != 32 and str(config.options.tidl["advanced_options:quantization_scale_type"]) == "4"
 
 
 def last_merged(conv: Node) -> Node:

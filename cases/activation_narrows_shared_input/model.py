@@ -1,0 +1,26 @@
+from tidl_regress.graphs import only_reader, parse, weights
+from tidl_regress.graphs.precision import KEEPS_SCALE, accumulator_before, is_asymmetric, is_shared
+
+TWIN = {"other": "x"}
+PARAMETERS = {"op": ["Sigmoid", "Tanh"], "gain": [2, 5, 10, 20]}
+
+
+def toy(op="Sigmoid", other="wide", gain=20):
+    return parse(
+        f"""toy (float[1,8,16,16] x) => (y, z) {{
+            wide = Conv<kernel_shape=[1,1]>(x, w)
+            [gate] y = {op}(wide)
+            z = Add({other}, {other})
+        }}""",
+        w=weights(8, 8, 1, 1) * gain,
+    )
+
+
+def trigger(node, config):
+    layer, between = accumulator_before(node) if is_asymmetric(config) else (None, [])
+    if layer is None or any(each.op_type not in KEEPS_SCALE for each in between):
+        return False
+    # x * Sigmoid(x) becomes one layer, which clips nothing.
+    product = only_reader(node, "Mul") if node.op_type == "Sigmoid" else None
+    is_silu = product is not None and node.inputs[0] in product.inputs
+    return not is_silu and any(map(is_shared, [layer, *between]))

@@ -1,0 +1,16 @@
+from tidl_regress.graphs import attribute, parse
+from tidl_regress.rewrites.fixed_point import activation_by_arithmetic
+
+TWIN = {"alpha": 100.0}
+PARAMETERS = {"op": ["HardSigmoid", "Elu"], "alpha": [100.0, 127.0, 128.0, 200.0]}
+
+
+def toy(op="HardSigmoid", alpha=200.0):
+    return parse(f"toy (float[1,8,8,8] x) => (y) {{ [active] y = {op}<alpha={alpha}>(x) }}")
+
+
+def trigger(node, config):
+    return any(not -128 <= attribute(node, name, 0) < 128 for name in ("alpha", "beta"))
+
+
+rewrite = activation_by_arithmetic

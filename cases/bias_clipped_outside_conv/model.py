@@ -1,0 +1,42 @@
+import numpy as np
+
+from tidl_regress.graphs import attribute, parse, weights
+from tidl_regress.graphs.precision import (
+    combines_tensors,
+    constant_operand,
+    is_symmetric,
+    merged_into,
+    small_constant,
+)
+from tidl_regress.rewrites.fixed_point import add_bias_apart
+
+TWIN = {"bias": 0.1}
+PARAMETERS = {"bias": [0.1, 0.3, 0.5, 1.0, 2.0]}
+
+
+def toy(op="Gemm", bias=2.0):
+    offsets = np.linspace(-bias, bias, 16, dtype="float32")
+    if op == "Gemm":
+        text = "toy (float[32,16] x) => (y) { [biased] y = Gemm<transB=1>(x, w, b) }"
+        return parse(text, w=weights(16, 16), b=offsets)
+    return parse("toy (float[1,16,8,8] x) => (y) { [biased] y = Add(x, b) }", b=offsets.reshape(16, 1, 1))
+
+
+def trigger(node, config):
+    if node.op_type == "Gemm":
+        gain, bias = small_constant(node, 1), small_constant(node, 2)
+        room = 0.5 if gain is None else abs(gain).max()
+        return is_symmetric(config) and bias is not None and abs(bias).max() > room
+    if config.bits == 32 or merged_into(node, "Conv", "ConvTranspose"):
+        return False
+    if node.op_type != "BatchNormalization":
+        bias = constant_operand(node)
+        return bias is not None and not combines_tensors(node) and abs(bias).max() > 1
+    gain, offset, mean, variance = found = [small_constant(node, index) for index in range(1, 5)]
+    if any(each is None for each in found):
+        return False
+    gain = gain / np.sqrt(variance + attribute(node, "epsilon", 1e-5))
+    return abs(offset - mean * gain).max() > abs(gain).max()
+
+
+rewrite = add_bias_apart

@@ -1,0 +1,21 @@
+from tidl_regress.graphs import attribute, input_shape, parse
+from tidl_regress.graphs.precision import stacks_planes
+from tidl_regress.rewrites.fixed_point import on_three_axes
+
+TWIN = {"items": 1}
+PARAMETERS = {"items": [1, 2, 3], "axis": [2, 3, 4]}
+
+
+def toy(items=2, axis=2):
+    return parse(f"""toy (float[1,{items},4,8,8] x) => (y) {{
+        active = Relu(x)
+        [join] y = Concat<axis={axis}>(x, active)
+    }}""")
+
+
+def trigger(node, config):
+    rank = len(input_shape(node))
+    return config.bits != 8 and stacks_planes(node) and attribute(node, "axis") % rank >= rank - 3
+
+
+rewrite = on_three_axes

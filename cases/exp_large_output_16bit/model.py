@@ -1,0 +1,18 @@
+from tidl_regress.graphs import parse
+from tidl_regress.graphs.precision import is_symmetric
+
+TWIN = {}
+TWIN_OPTIONS = {"advanced_options:quantization_scale_type": 4}
+PARAMETERS = {"high": [10.0, 12.0, 15.0, 20.0]}
+
+
+def toy(high=15.0):
+    return parse("toy (float[1,8,8,8] x) => (y) { [active] y = Exp(x) }")
+
+
+def inputs(rng, high=15.0):
+    return {"x": rng.uniform(high - 3, high, (1, 8, 8, 8)).astype("float32")}
+
+
+def trigger(node, config):
+    return config.bits == 16 and is_symmetric(config)

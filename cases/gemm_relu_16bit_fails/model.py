@@ -1,0 +1,28 @@
+from tidl_regress.graphs import only_reader, parse, weights
+from tidl_regress.graphs.precision import clip_bounds, is_asymmetric, reads_unsigned
+from tidl_regress.rewrites.fixed_point import gemm_apart_from_relu
+
+TWIN = {"activation": "Sigmoid"}
+PARAMETERS = {"activation": ["Relu", "LeakyRelu", "Sigmoid"]}
+
+
+def toy(activation="Relu"):
+    return parse(
+        f"""toy (float[32,16] x) => (y) {{
+            [dense] scores = Gemm<transB=1>(x, w, b)
+            y = {activation}(scores)
+        }}""",
+        w=weights(16, 16),
+        b=weights(16) / 100,
+    )
+
+
+def trigger(node, config):
+    if config.bits != 16 or is_asymmetric(config):
+        return False
+    clip = only_reader(node, "Clip")
+    is_merged = only_reader(node, "Relu") or (clip and (clip_bounds(clip) or (-1,))[0] == 0)
+    return bool(is_merged) and not reads_unsigned(node)
+
+
+rewrite = gemm_apart_from_relu
