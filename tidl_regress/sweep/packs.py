@@ -52,6 +52,8 @@ def observe_packed(runner: Runner, members: Mapping[str, Member], target: Target
         if len(names := waiting.pop()) < 2:
             continue
         finished = _run(runner, pack([members[name].subject.job for name in names]), target)
+        if finished.run.failure and finished.run.failure.kind is Kind.HANG:
+            continue  # each halving would wait as long again
         if finished.run.failure or _has_strangers(finished.run.placement):
             waiting += [names[: len(names) // 2], names[len(names) // 2 :]]
             continue
