@@ -17,14 +17,14 @@ from tidl_regress.errors import UserError, cause_of
 from tidl_regress.files import real_path
 from tidl_regress.harness.models import ModelOptions, plan_models
 from tidl_regress.harness.runner import Runner
-from tidl_regress.harness.settings import Settings, choose_flows, time_limit
+from tidl_regress.harness.settings import Settings, choose_flows
 from tidl_regress.harness.trials import Trial, plan
 from tidl_regress.outcome import Flow
 from tidl_regress.pytest_plugin.items import BatchItem, BrokenCase, TrialItem
 from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.summary import explain, summary
 from tidl_regress.results.verdict import Verdict
-from tidl_regress.sweep.request import requested_sweep
+from tidl_regress.sweep.request import requested_sweep, stage_timeout
 from tidl_regress.text import printable, time_left
 
 PROGRESS_SECONDS = 30
@@ -40,7 +40,7 @@ class CaseRun:
             option.sdk,
             option.soc or (),
             getattr(config, "workerinput", {}).get(_BACKEND, option.backend or "auto"),
-            time_limit(option.timeout),
+            stage_timeout(option.timeout, option.sweep, bool(option.model)),
             option.tools_python,
             option.parent,
             option.board,

@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from tidl_regress.sweep.trials import Sweep
 
 
+TIMEOUT = 120.0
+
+
+def stage_timeout(typed: float | None, is_wanted: bool, has_models: bool) -> float:
+    """Generated models are tiny, and in thousands some hang. A user's own may need the usual time."""
+    return time_limit(typed, default=TIMEOUT) if is_wanted and not has_models else time_limit(typed)
+
+
 def requested_sweep(
     is_wanted: bool,
     named: Sequence[str],

@@ -45,11 +45,11 @@ def bisect(
     from tidl_regress.catalog import load_catalog
     from tidl_regress.cli.progress import ProgressLine
     from tidl_regress.harness.models import ModelOptions
-    from tidl_regress.harness.settings import Settings, time_limit
+    from tidl_regress.harness.settings import Settings
     from tidl_regress.qualify.bisect import bisect
     from tidl_regress.qualify.runner_pool import Work, chosen_cases
     from tidl_regress.qualify.text import bisection_lines
-    from tidl_regress.sweep.request import requested_sweep
+    from tidl_regress.sweep.request import requested_sweep, stage_timeout
 
     if not (case or models or sweep):
         raise UserError("Name a case, or give --model or --sweep.")
@@ -58,7 +58,13 @@ def bisect(
     catalog = chosen_cases(known, names, bool(models or swept))
     typed = ModelOptions(inputs or (), shapes or (), bits, options or (), optimiser, limit)
     settings = Settings(
-        (), socs or (), backend, time_limit(timeout), tools_python, parent, no_planner=no_planner
+        (),
+        socs or (),
+        backend,
+        stage_timeout(timeout, sweep, bool(models)),
+        tools_python,
+        parent,
+        no_planner=no_planner,
     )
     work = Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine(), swept)
     with own_faults_are_no_verdict():

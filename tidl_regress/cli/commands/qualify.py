@@ -76,12 +76,12 @@ def qualify(
     from tidl_regress.cli.progress import ProgressLine
     from tidl_regress.files import write_whole
     from tidl_regress.harness.models import ModelOptions
-    from tidl_regress.harness.settings import Settings, time_limit
+    from tidl_regress.harness.settings import Settings
     from tidl_regress.qualify.run import QualifyRequest, qualify
     from tidl_regress.qualify.runner_pool import Work, chosen_cases
     from tidl_regress.qualify.side_results import is_report
     from tidl_regress.qualify.text import terminal_lines
-    from tidl_regress.sweep.request import requested_sweep
+    from tidl_regress.sweep.request import requested_sweep, stage_timeout
 
     saved = [Path(name) for name in named or () if is_report(name)]
     names = [name for name in named or () if not is_report(name)]
@@ -98,7 +98,16 @@ def qualify(
     request = QualifyRequest(
         baseline,
         candidate,
-        Settings((), socs or (), backend, time_limit(timeout), tools_python, parent, board, no_planner),
+        Settings(
+            (),
+            socs or (),
+            backend,
+            stage_timeout(timeout, sweep, bool(models)),
+            tools_python,
+            parent,
+            board,
+            no_planner,
+        ),
         Work(catalog, models or (), typed, flows or (), not no_cache, jobs, ProgressLine(), swept),
         saved,
         [] if not names or "cases" in names else list(catalog.cases),
