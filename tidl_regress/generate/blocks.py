@@ -141,6 +141,40 @@ def _classifier(g: Builder, x: Tensor, _: str) -> Tensor:
     return g.node("Softmax", scores, axis=1) if g.dice.one_in(2) else scores
 
 
+@BLOCKS.of("convolutional_classifier", 12, PLANES)
+def _convolutional_classifier(g: Builder, x: Tensor, _: str) -> Tensor:
+    pool, kernel = g.dice.pick(("GlobalAveragePool", None), ("AveragePool", x.shape[2:]))
+    scores = _conv(g, g.node(pool, x, kernel_shape=kernel), 10)
+    return _one_of(
+        g,
+        lambda: scores,
+        lambda: g.node("Flatten", scores),
+        lambda: g.node_with_outputs(2, "TopK", scores, [3], axis=1)[0],
+    )
+
+
+@BLOCKS.of("product_then_transpose", 16, (3, 4))
+def _product_then_transpose(g: Builder, x: Tensor, _: str) -> Tensor:
+    y = _linear(g, x, 16) if g.dice.one_in(2) else RECIPES["MatMul"](g, x)
+    return g.node("Transpose", y, perm=[*range(y.rank - 2), y.rank - 1, y.rank - 2])
+
+
+@BLOCKS.of("fixed_warp", 6, PLANES, [18])
+def _fixed_warp(g: Builder, x: Tensor, _: str) -> Tensor:
+    grid = g.dice.uniform((x.shape[0], 6, 8, 2))
+    return g.node(
+        "GridSample", x, grid, mode="nearest", padding_mode="zeros", align_corners=g.dice.pick(0, 1)
+    )
+
+
+@BLOCKS.of("wide_upsampling", 6, PLANES)
+def _wide_upsampling(g: Builder, x: Tensor, _: str) -> Tensor:
+    roi, factor = floats() if g.opset < 13 else None, g.dice.pick(8, 8, 16)
+    return g.node(
+        "Resize", _conv(g, x, 3), roi, floats(1, 1, factor, factor), mode=g.dice.pick("nearest", "linear")
+    )
+
+
 @BLOCKS.of("self_attention", 12, TOKENS)
 def _self_attention(g: Builder, x: Tensor, _: str) -> Tensor:
     batch, tokens, heads = *x.shape[:2], g.dice.pick(1, 2, 4)
@@ -160,9 +194,13 @@ def _feed_forward(g: Builder, x: Tensor, _: str) -> Tensor:
     return g.node("Add", x, _linear(g, BLOCKS["gelu"](g, _linear(g, x, 32)), x.shape[-1]))
 
 
-@BLOCKS.of("patch_embedding", 6, PLANES)
+@BLOCKS.of("patch_embedding", 12, PLANES)
 def _patch_embedding(g: Builder, x: Tensor, _: str) -> Tensor:
-    patches = g.node("Reshape", _conv(g, x, 16, 2, 2), [x.shape[0], 16, -1])
+    size = g.dice.pick(2, 4, 8, 16)
+    require(not (x.shape[2] % size or x.shape[3] % size))
+    operands = g.weights(16, x.shape[1], size, size), g.bias(16)
+    embedded = g.node("Conv", x, *operands, kernel_shape=[size] * 2, strides=[size] * 2, pads=[0] * 4)
+    patches = g.node("Reshape", embedded, [x.shape[0], 16, -1])
     tokens = g.node("Transpose", patches, perm=[0, 2, 1])
     tokens = g.node("Concat", g.bias(x.shape[0], 1, 16), tokens, axis=1) if g.dice.one_in(2) else tokens
     return g.node("Add", tokens, g.bias(1, *tokens.shape[1:]))
@@ -177,8 +215,10 @@ def _patch_merging(g: Builder, x: Tensor, _: str) -> Tensor:
     def every_second(tensor: Tensor, start: int, axis: int) -> Tensor:
         return g.node("Slice", tensor, [start], [2**63 - 1], [axis], [2])
 
-    rows = [every_second(x, start, row) for start in range(2)]
-    parts = [every_second(each, start, row + 1) for start in range(2) for each in rows]
+    if row == 1:
+        x = g.node("Reshape", g.input((x.shape[0], x.shape[1] * x.shape[2], x.shape[3])), list(x.shape))
+    corners = (0, 0), (1, 0), (0, 1), (1, 1)
+    parts = [every_second(every_second(x, top, row), left, row + 1) for top, left in corners]
     return g.node("Concat", *parts, axis=channel)
 
 

@@ -13,7 +13,9 @@ from tidl_regress.text import columns, counted, printable, shortened, some
 MOST_DOUBTS = 10
 OPERATORS = "The sweep's models by operator, baseline -> candidate"
 # Why something was not compared must not push what got worse off the screen.
-_MOST_ENTRIES = dict.fromkeys((Change.NOT_COMPARABLE, Change.NO_BASELINE, Change.NOT_RUN), 5)
+_MOST_ENTRIES = dict.fromkeys((Change.NOT_COMPARABLE, Change.NO_BASELINE, Change.NOT_RUN), 5) | {
+    Change.SAME: 40
+}
 
 
 def terminal_lines(qualification: Qualification) -> Iterator[str]:

@@ -17,8 +17,8 @@ from tidl_regress.targets import Target
 HEALTHY = frozenset({Kind.OK, Kind.FALLBACK, Kind.ACCURACY_LOSS})
 """A generated model may well stay on Arm, or be too delicate for 8 bits. Neither is a defect."""
 
-MOST_PORTS = 30
-"""Inputs, and outputs. A subgraph has room for 31 of each."""
+MOST_PORTS = 18
+"""Inputs, and outputs. There is room for 31, but on a source build some packs with 20 never ended."""
 MOST_LAYERS = 180
 MOST_SUBGRAPHS = 12
 
