@@ -1,7 +1,7 @@
 """A qualification as headed lists. The terminal, the Markdown and the page all say just this."""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from tidl_regress.qualify.comparison import Comparison
 from tidl_regress.qualify.of_sweep import causes
 from tidl_regress.qualify.qualification import Build, Provenance, Qualification
 from tidl_regress.results.changes import RIGHT, Change, Effect
+from tidl_regress.text import counted
 
 # One cause, such as a broken install, gives hundreds of these.
 _LISTED_BY_REASON = frozenset({Change.NOT_COMPARABLE, Change.NO_BASELINE, Change.NOT_RUN, Change.SAME})
@@ -21,7 +22,8 @@ class Item:
     rows: tuple[str, ...]
     where: str
     detail: str
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[str, ...]
+    comparisons: Sequence[Comparison]
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,17 @@ def verdict(qualification: Qualification) -> str:
 
 
 def totals(qualification: Qualification) -> str:
-    compared = sum(each.basis is not None for each in qualification.comparisons)
-    counts = ", ".join(
-        f"{count} {change.replace('-', ' ')}" for change, count in qualification.counts.items()
-    )
-    return f"{compared} results were compared, counting each SoC and twin. In all: {counts}."
+    """Each number is followed by the parts that add up to it."""
+    sentences = [f"{counted(len(qualification.comparisons), 'result')}, counting each SoC and twin."]
+    for words, is_compared in (("Compared", True), ("Not compared", False)):
+        counts = Counter(
+            each.change for each in qualification.comparisons if (each.basis is not None) is is_compared
+        )
+        parts = ", ".join(
+            f"{counts[change]} {change.replace('-', ' ')}" for change in Change if counts[change]
+        )
+        sentences.append(f"{words}: {counts.total()}" + (f" ({parts})." if parts else "."))
+    return " ".join(sentences)
 
 
 def origins(qualification: Qualification) -> Iterator[tuple[str, str]]:
@@ -94,6 +102,7 @@ def _entry(group: Sequence[Comparison], qualification: Qualification, mixed: boo
         ", ".join(sorted({place(each, mixed) for each in group})),
         predicted + cause + first.detail,
         () if first.change in _LISTED_BY_REASON else tuple(_remarks(first, qualification)),
+        group,
     )
 
 

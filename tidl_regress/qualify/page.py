@@ -109,6 +109,12 @@ def html(qualification: Qualification) -> str:
         [*filter(_has_one_measure, comparisons)],
         lambda seen: error_of(seen.outcome) if seen.outcome else None,
     )
+    sections = list(outline.sections(qualification))
+    anchors: dict[str, dict[str, str]] = defaultdict(dict)  # a row's worst comes first
+    for section in sections:
+        for number, entry in enumerate(section.entries, 1):
+            for each in entry.comparisons:
+                anchors[each.row][outline.place(each, mixed)] = f"{section.change}-{number}"
     environment = jinja2.Environment(
         autoescape=True,
         trim_blocks=True,
@@ -120,7 +126,8 @@ def html(qualification: Qualification) -> str:
         some=some,
         q=qualification,
         outline=outline,
-        sections=list(outline.sections(qualification)),
+        sections=sections,
+        anchors=anchors,
         columns=sorted({column for cells in rows.values() for column in cells}),
         changed=changed,
         unchanged=dict(sorted(unchanged.items())),
