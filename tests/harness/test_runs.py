@@ -33,6 +33,14 @@ def test_without_tools_a_run_is_a_prediction_and_never_evidence(tmp_path):
     assert (refused.status, "never evidence" in refused.err) == (2, True)
 
 
+def test_the_first_run_is_one_screen_that_says_what_is_known_and_what_to_do(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
+    lines = command("run", "--capture=sys", "--sdk", "11_00_07_00", "--soc", "am67a").out.splitlines()
+    assert (len(lines) <= 32, max(map(len, lines)) <= 120) == (True, True), lines
+    for words in ("are inferred", "  depthwise_wide_pad: ", "scan model.onnx --sdk 11_00_07_00 --soc am67a"):
+        assert any(words in line for line in lines)
+
+
 def test_a_defect_beyond_prediction_is_not_run_and_named(tmp_path):
     _, report = run_cases(tmp_path, "--sdk", "9.2", "--soc", "TDA4VL-Q1", "TIDL-6889")
     (result,) = report["results"]

@@ -111,6 +111,10 @@ class CaseRun:
             item.annotate(report)
         return report
 
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """Most cases cannot be predicted, and a letter for each would fill the screen."""
+        return ("skipped", "", "SKIPPED") if report.skipped and self._backend.origin.is_prediction else None
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._is_controller and (results := getattr(report, "tidl_results", None)):
             self._results += map(Result.model_validate_json, results)
@@ -147,7 +151,8 @@ class CaseRun:
         yield
         if self._is_controller and not self._config.option.collectonly:
             releases = [release.id for release in self._selection.releases]
-            sections = [*summary(self._report, self._backend.origin, releases)]
+            verbose = self._config.get_verbosity() > 0
+            sections = [*summary(self._report, self._backend.origin, releases, verbose=verbose)]
             if self._of_sweep:
                 from tidl_regress.sweep.summary import sweep_sections
 

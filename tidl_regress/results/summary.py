@@ -1,17 +1,18 @@
 """A run's results in words for a terminal."""
 
-import textwrap
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from tidl_regress.outcome import Kind, Origin, Outcome
 from tidl_regress.results.changes import Change, classify
-from tidl_regress.results.report import NO_TOY, Result, RunReport
+from tidl_regress.results.report import Result, RunReport
 from tidl_regress.results.verdict import BETTER_THAN_KNOWN, Verdict
-from tidl_regress.text import columns
+from tidl_regress.text import columns, shortened
 
 MOST_ROWS = 40
+MOST_ISSUES = 4
 WIDTH = 110
 
 _CELLS = {
@@ -23,21 +24,23 @@ _CELLS = {
     Verdict.NOT_RUN: "-",
 }
 _PREDICTIONS = {Kind.FALLBACK: "Arm", Kind.COMPILE_ERROR: "error"}
-_FOR_REAL_RESULTS = (
-    "For real results: `tidl-regress tools install RELEASE --soc SOC`, or set TIDL_TOOLS_PATH and",
-    "--tools-python; then run this again. `--backend arm` runs ONNX Runtime's own cases without them.",
-)
 
 
-def summary(report: RunReport, backend: Origin, releases: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """Headed sections. `releases` gives their order."""
+def summary(
+    report: RunReport, backend: Origin, releases: Sequence[str], *, verbose: bool = False
+) -> Iterator[tuple[str, list[str]]]:
+    """Headed sections. `releases` gives their order. Unless `verbose`, long lists are cut short."""
     own = [result for result in report.results if not result.sweep]  # the sweep has sections of its own
     results = sorted(own, key=lambda result: (result.row, releases.index(result.sdk), result.soc))
+    matrix = "predicted, by case and target" if backend.is_prediction else "verdicts"
     sections = {
-        "predicted, by case and target" if backend.is_prediction else "verdicts": _matrix(results, releases),
-        "known issues that apply": _known_issues(results),
+        matrix: _matrix(results, releases, verbose),
+        "known issues that apply": _known_issues(results, verbose),
         "changes between releases": _changes(results) if len(releases) > 1 and own else [],
         "notes": [*report.notes, *_notes(results)],
+        "what to do next": _next_steps(report.results[-1])
+        if backend.is_prediction and report.results
+        else [],
         "totals": _totals(report, backend),
     }
     return ((heading, listed) for heading, lines in sections.items() if (listed := list(lines)))
@@ -54,7 +57,7 @@ def _cell(result: Result) -> str:
     )
 
 
-def _matrix(results: Sequence[Result], releases: Sequence[str]) -> Iterator[str]:
+def _matrix(results: Sequence[Result], releases: Sequence[str], verbose: bool) -> Iterator[str]:
     cells: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
     for result in results:
         cells[result.row][result.sdk, result.soc] = _cell(result)
@@ -63,7 +66,9 @@ def _matrix(results: Sequence[Result], releases: Sequence[str]) -> Iterator[str]
     shown = {
         row: found
         for row, found in ran.items()
-        if len(ran) <= MOST_ROWS or set(found.values()) - {"-", "ok", "pass"}
+        if verbose
+        or len(ran) <= MOST_ROWS
+        or set(found.values()) - {"-", "ok", "pass", *_PREDICTIONS.values()}
     }
     targets = sorted(
         {(result.sdk, result.soc) for result in results}, key=lambda t: (releases.index(t[0]), t[1])
@@ -73,14 +78,16 @@ def _matrix(results: Sequence[Result], releases: Sequence[str]) -> Iterator[str]
     table = [["", *(sdk * (firsts[sdk] == soc) for sdk, soc in targets)], ["", *(soc for _, soc in targets)]]
     table += [[row, *(found.get(target, "") for target in targets)] for row, found in shown.items()]
     yield from columns(table) if shown else ()
+    is_prediction = any(result.backend.is_prediction for result in results)
     folded = {
-        "right wherever they ran": len(ran) - len(shown),
-        "not run anywhere (-rs says why)": len(cells) - len(ran),
+        "predicted as expected" if is_prediction else "right wherever they ran": len(ran) - len(shown),
+        "not run anywhere": len(cells) - len(ran),
     }
-    yield from (f"Not shown: {count} {why}." for why, count in folded.items() if count)
+    if counts := ", ".join(f"{count} {why}" for why, count in folded.items() if count):
+        yield f"Not shown: {counts}. -v and -rs list them."
 
 
-def _known_issues(results: Sequence[Result]) -> Iterator[str]:
+def _known_issues(results: Sequence[Result], verbose: bool) -> Iterator[str]:
     """Less those that this very run found to be gone."""
     standing = [
         result for result in results if result.known_issue and result.verdict not in BETTER_THAN_KNOWN
@@ -89,18 +96,33 @@ def _known_issues(results: Sequence[Result]) -> Iterator[str]:
     for result in standing:
         if result.known_issue == "on this target":
             direct[result.case].append(result)
-    for case, found in direct.items():
-        yield f"{case}: {found[0].title}"
-        for known in dict.fromkeys(result.known for result in found):
-            yield f"    {known}: {_where([result for result in found if result.known == known])}"
-    inferred = {result.case: result.reason != NO_TOY for result in standing if result.case not in direct}
-    if with_toy := [case for case, has_toy in inferred.items() if has_toy]:
-        lead = "Inferred, from earlier releases or from reports that do not name this target: "
-        yield from textwrap.wrap(lead + ", ".join(with_toy), WIDTH, subsequent_indent="    ")
-    if len(inferred) > len(with_toy):
-        yield f"Also inferred: {len(inferred) - len(with_toy)} with no toy, such as set-up problems."
+    inferred = {result.case: result.title for result in standing if result.case not in direct}
+    if verbose or len(direct) + len(inferred) <= MOST_ISSUES:
+        for case, found in direct.items():
+            yield f"{case}: {found[0].title}"
+            for known in dict.fromkeys(result.known for result in found):
+                yield f"    {known}: {_where([result for result in found if result.known == known])}"
+        yield from (f"{case}: {title} (inferred)" for case, title in inferred.items())
+    else:
+        yield f"{len(direct) + len(inferred)} cases, of which {len(inferred)} are inferred."
+        if direct:
+            yield "These were reported for this target, or seen on it with TI's tools or a source build:"
+        titles = [f"{case}: {found[0].title}"[:WIDTH] for case, found in direct.items()]
+        yield from (f"  {line}" for line in shortened(titles, MOST_ISSUES))
     if standing:
-        yield "`tidl-regress cases CASE` shows one, with its evidence and the way out."
+        yield "Others may apply, or are unknown here. `tidl-regress cases CASE` shows one, with its way out."
+
+
+def _next_steps(example: Result) -> Iterator[str]:
+    release, soc = example.sdk, example.soc
+    program = "uv run tidl-regress" if "UV" in os.environ else "tidl-regress"
+    steps = {
+        "List the known issues:": f"cases --sdk {release} --soc {soc} --possible",
+        "Check your model:": f"scan model.onnx --sdk {release} --soc {soc}",
+        "For real results:": f"tools install {release} --soc {soc}",
+    }
+    yield from columns([(why, f"{program} {command}") for why, command in steps.items()])
+    yield "Name your own chip after --soc. Without TI's tools, --backend arm runs ONNX Runtime's own cases."
 
 
 def _changes(results: Sequence[Result]) -> Iterator[str]:
@@ -143,7 +165,6 @@ def _totals(report: RunReport, backend: Origin) -> Iterator[str]:
         yield "Nothing ran."
         return
     yield backend.scope
-    yield from _FOR_REAL_RESULTS if backend.is_prediction else ()
 
 
 def _where(results: Sequence[Result]) -> str:
