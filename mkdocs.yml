@@ -10,6 +10,7 @@ watch: [cases]
 nav:
   - Home: index.md
   - Cases: cases/index.md
+  - Upgrade: upgrade/index.md
   - Releases: releases/index.md
   - SoCs: socs/index.md
   - Operators: operators/index.md
@@ -64,6 +65,8 @@ theme:
 
 extra_css: [assets/site.css]
 extra_javascript:
+  - { path: assets/answer.js, type: module }
+  - { path: assets/upgrade.js, type: module }
   - { path: assets/home.js, type: module }
   - { path: assets/table.js, type: module }
   - { path: assets/search.js, type: module }

@@ -21,6 +21,7 @@ from tidl_regress.outcome import Flow
 from tidl_regress.scan import Level, scan
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.scanner import Scanner
+from tidl_regress.site.answers import answer
 from tidl_regress.site.entries import TARGETS, Entry
 from tidl_regress.targets import Selection, find_target
 
@@ -98,6 +99,8 @@ def test_scan_cases_a_run_and_the_site_agree(tmp_path_factory, name, target):
     case = CATALOG.cases[name]
     alone = Catalog({name: case})
     on_site = entry_of(case).statuses[target]
+    told = answer(entry_of(case), target.soc.name, target.release.id)
+    assert (told.state, told.grade, told.reason) == (on_site.state, on_site.grade, str(on_site))
     listed = Query().search(alone, [target], possible=False, of_every_release=True).listed
     assert (case in listed) == on_site.state.is_issue
     assert min((each.rank for each in listed.get(case, {}).values()), default=on_site.rank) == on_site.rank

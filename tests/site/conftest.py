@@ -1,13 +1,19 @@
-"""One strict build, with a team's cases laid over the packaged ones, and one browser."""
+"""One strict build, with a team's cases laid over the packaged ones, and one browser.
+
+It holds a sample of the packaged cases. With WHOLE_SITE set, as in .ci/run, it holds them all.
+"""
 
 import os
 import shutil
+from pathlib import Path
+from unittest.mock import patch
+from zlib import crc32
 
 import pytest
 
 from benchmarks.site_browser import chromium, served
 from tests.site.team import write_team_cases
-from tidl_regress.catalog import load_catalog
+from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.site.build import build_site
 
 
@@ -20,14 +26,21 @@ def team_cases(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def catalog(team_cases):
-    return load_catalog([team_cases])
+    whole = load_catalog([team_cases])
+    # A case is in the sample if a test names it, or by a lot that no other case's coming changes.
+    tests = " ".join(path.read_text("utf-8") for path in Path(__file__).parent.glob("*.py"))
+    sample = {
+        name: case for name, case in whole.cases.items() if name in tests or crc32(name.encode()) % 8 == 0
+    }
+    return whole if os.environ.get("WHOLE_SITE") else Catalog(sample, whole.broken)
 
 
 @pytest.fixture(scope="session")
-def site(team_cases, tmp_path_factory):
+def site(catalog, tmp_path_factory):
     # In a subfolder, as on GitHub Pages, so that a link from the server's root would break.
     out = tmp_path_factory.mktemp("server") / "project"
-    build_site(out, [team_cases], strict=True)
+    with patch("tidl_regress.site.build.load_catalog", return_value=catalog):
+        build_site(out, strict=True)
     return out
 
 
@@ -63,4 +76,7 @@ def page(tab):
     tab.faults.clear()
     tab.set_viewport_size({"width": 1280, "height": 800})
     yield tab
+    if tab.url.startswith("http") and tab.evaluate("localStorage.length + sessionStorage.length"):
+        tab.evaluate("localStorage.clear(), sessionStorage.clear()")
+        tab.goto("about:blank")
     assert tab.faults == []

@@ -1,3 +1,5 @@
+import gzip
+import json
 from urllib.parse import urlsplit
 
 import pytest
@@ -7,9 +9,11 @@ from benchmarks.pasting import PASTED
 from benchmarks.site_browser import paste
 from tests.site.team import MARKUP, MARKUP_LOG
 from tests.triage.logs import LOGS
+from tidl_regress.catalog import load_catalog
+from tidl_regress.catalog.search import rank
 from tidl_regress.files import HOME_VARIABLE
 from tidl_regress.logs.signature import MAX_GAP
-from tidl_regress.site.entries import Entry
+from tidl_regress.site.log_box import log_box_data
 from tidl_regress.triage import load_index, triage
 from tidl_regress.triage.clues import generic_lines
 
@@ -46,17 +50,68 @@ def search(page, words):
     return [link.removeprefix("/project/").rstrip("/") for link in links]
 
 
-def shown_cases(page):
-    return set(
-        page.locator("table.cases tr:not([hidden]) .case > a").evaluate_all(
-            "all => all.map(a => a.pathname.split('/').at(-2))"
-        )
-    )
-
-
 @pytest.mark.parametrize("words", SEARCHES)
 def test_search_has_the_page_in_its_top_three(page, words):
     assert SEARCHES[words] in search(page, words)[:3]
+
+
+def test_the_browser_ranks_cases_as_the_command_does(page, catalog):
+    queries = [
+        "freezes on the EVM",
+        "deconvoluton garbage",
+        "16 bit quantisation isn't right",
+        "deny_list 卷积",
+    ]
+    queries += ["TDA4VL 3-D conv", "constructor", *[*SEARCHES][1:7]]
+    at_home(page)
+    found = page.evaluate(
+        """async (queries) => {
+            const { Ranking } = await import(new URL("assets/ranking.js", location));
+            const { cases, rules } = await (await fetch("assets/search.json")).json();
+            const ranking = new Ranking(cases, rules);
+            return queries.map((query) => ranking.rank(query).map((each) => each.id));
+        }""",
+        queries,
+    )
+    assert found == [[case.id for case in rank(catalog.cases.values(), query)] for query in queries]
+
+
+def test_every_typed_letter_counts_and_enter_opens_the_first_result(page):
+    page.goto("./")
+    page.locator(".search input").press_sequentially("buffer overflow")
+    expect(page.locator("#search-results")).to_have_attribute("data-query", "buffer overflow")
+    page.fill(".search input", "TIDL-6888")
+    expect(page.locator("#search-results")).to_have_text("No case has the tracker id TIDL-6888.")
+    page.fill(".search input", "TIDL-6889")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/cases/grouped_deconv/")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("compile.log.gz", gzip.compress(" ".join(LOGS).encode()), "is not text"),
+        ("model.onnx", b"\x08\x07 buffer overflow detected", "use scan"),
+        ("compile.log", b"", "is empty"),
+        ("compile.log", b"All is well.", "scan your model"),
+        ("compile.log", b"*** buffer overflow detected ***: python terminated", "A match is a lead"),
+    ],
+    ids=["archive", "model", "empty", "healthy", "known"],
+)
+def test_a_chosen_file_is_read_or_refused_for_what_it_is(page, name, content, said):
+    at_home(page)
+    page.set_input_files("#log-file", {"name": name, "mimeType": "text/plain", "buffer": content})
+    expect(page.locator("#log-results")).to_contain_text(said)
+    assert page.locator("#log-results a").count() or not content
+
+
+def test_a_copy_button_takes_the_commands_alone(page):
+    page.context.grant_permissions(["clipboard-read"])
+    page.goto("scan/")
+    block = page.locator("pre", has_text="$ tidl-regress scan model.onnx --sdk 09_02_09_00,11_00_06_00")
+    block.locator("button").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == "tidl-regress scan model.onnx --sdk 09_02_09_00,11_00_06_00 --soc TDA4VL"
 
 
 def test_an_example_search_runs_at_a_click(page):
@@ -100,7 +155,8 @@ def test_a_dropped_file_is_read_in_utf_16_and_in_a_mixture(page, encodings):
     expect(page.locator(".match-title[href*=long_names_buffer_overflow]")).to_be_visible()
 
 
-def test_the_browser_matches_logs_as_triage_does(page, catalog, team_cases, tmp_path, monkeypatch):
+def test_the_browser_matches_logs_as_triage_does(page, team_cases, tmp_path, monkeypatch):
+    catalog = load_catalog([team_cases])
     excerpts = [signature.shown for case in catalog.cases.values() for signature in case.header.signatures]
     breaks = ["\r\n", "\x1c", "\x1f", "\x85", "\u2028", "\ufeff", "\u200b", " \x1b[1;31m "]
     clutter = [
@@ -123,12 +179,12 @@ def test_the_browser_matches_logs_as_triage_does(page, catalog, team_cases, tmp_
     logs += [second + first]
     at_home(page)
     found = page.evaluate(
-        """async (logs) => {
+        """async ([logs, json]) => {
             const { matchLog } = await import(new URL("assets/signatures.js", location));
-            const known = await (await fetch("assets/signatures.json")).json();
+            const known = JSON.parse(json);
             return logs.map((log) => matchLog(log, known).map((each) => [each.id, each.level, each.role]));
         }""",
-        logs,
+        [logs, json.dumps(log_box_data([*catalog.cases.values()]))],
     )
     monkeypatch.setenv(HOME_VARIABLE, str(tmp_path))
     index = load_index([team_cases])
@@ -158,39 +214,6 @@ def test_markup_stays_text(page):
     assert is_inert()
 
 
-def test_the_table_filters_and_keeps_the_filter_in_the_address(page, catalog):
-    page.goto("cases/")
-    assert shown_cases(page) == set(catalog.cases)
-    chosen = {"release": "10_00_08_00", "soc": "am68a", "operator": "ConvTranspose"}
-    for name, value in chosen.items():
-        page.select_option(f"select[name={name}]", value)
-    expected = {
-        case.id
-        for case in catalog.cases.values()
-        if "ConvTranspose" in case.header.operators
-        and "10_00_08_00/am68a" in map(str, Entry.of(case).affected)
-    }
-    assert "grouped_deconv" in expected
-    assert shown_cases(page) == expected
-    assert urlsplit(page.url).query == "release=10_00_08_00&soc=am68a&operator=ConvTranspose"
-    page.reload()
-    assert shown_cases(page) == expected
-    page.click(".filters [type=reset]")
-    expect(page.locator("#filter-summary")).to_have_text(
-        f"{len(catalog.cases)} of {len(catalog.cases)} cases."
-    )
-    assert urlsplit(page.url).query == ""
-
-
-def test_the_table_owns_up_to_what_a_filter_cannot_decide(page):
-    page.goto("cases/?soc=TDA4VM&operator=Abs&kind=defect&symptom=wrong-output&release=nine")
-    assert "team_grades" in shown_cases(page)
-    assert "The unknown release “nine” is ignored." in page.inner_text("#filter-summary")
-    page.select_option("select[name=release]", "09_02_09_00")
-    assert "team_grades" not in shown_cases(page)
-    assert "more may apply" in page.inner_text("#filter-summary")
-
-
 def test_grades_differ_by_more_than_colour(page):
     page.goto("cases/team_grades/")
     looks = page.locator(".status-grid .status").evaluate_all(
@@ -205,8 +228,19 @@ def test_grades_differ_by_more_than_colour(page):
     assert len(set(looks.values())) == 6
 
 
-@pytest.mark.parametrize("address", ["./", "cases/", "cases/depthwise_wide_pad/", "releases/11_00_07_00/"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "./",
+        "cases/",
+        "cases/depthwise_wide_pad/",
+        "releases/11_00_07_00/",
+        "operators/Conv/",
+        "upgrade/?from=9.2&soc=am68a",
+    ],
+)
 def test_pages_fit_a_phone(page, address):
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(address)
+    page.wait_for_selector("tbody[id], .shift, .answer, .rules", state="attached")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375

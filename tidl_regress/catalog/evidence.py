@@ -70,7 +70,9 @@ class Known:
         return f"{'limit: ' * (self.state is State.LIMIT)}{self.failure or self.state}"
 
     def after(self, step: str) -> "Known":
-        return replace(self, inferred=(step, *self.inferred))
+        return Known(
+            **vars(self) | {"inferred": (step, *self.inferred)}
+        )  # `replace` is slow, and this is hot
 
     def __str__(self) -> str:
         steps = f"; inferred: {', '.join(self.inferred)}" if self.inferred else ""

@@ -13,8 +13,8 @@ from tidl_regress.logs.signature import Span, flatten, without_colour
 
 MAX_LOG_BYTES = 256 << 20
 
-_SAMPLE = 8192
-_CONTROL = re.compile(r"[\x01-\x06\x10-\x1a]")
+SAMPLE, ONE_IN = 8192, 25
+CONTROL = re.compile(r"[\x01-\x06\x10-\x1a]")
 # A huge log is tidied in blocks, so that it is never a list of words. They end at a line if one is near.
 _BLOCK = re.compile(r".{1,262144}[^\n]{0,4096}\S*", re.S)
 _LONGEST_QUOTE = 1000
@@ -71,8 +71,8 @@ def read_log_stream(stream: BinaryIO, name: str) -> str:
     if not text or text.isspace():
         raise UserError(f"{name} is empty.")
     # A serial console leaves a stray control character here and there, so a few do not make a file binary.
-    sample = text[:_SAMPLE]
-    if len(_CONTROL.findall(sample)) > len(sample) / 25:
+    sample = text[:SAMPLE]
+    if len(CONTROL.findall(sample)) > len(sample) / ONE_IN:
         raise UserError(f"{name} is not text. Unpack an archive first; for a model, use `scan`.")
     return text
 

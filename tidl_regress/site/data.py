@@ -9,8 +9,7 @@ from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.export import ExportedCase, export
 from tidl_regress.catalog.observations import Observation
 from tidl_regress.catalog.status import Grade
-from tidl_regress.catalog.toy import is_current
-from tidl_regress.site.entries import Entry, by_look
+from tidl_regress.site.entries import Entry, Look, by_look
 from tidl_regress.site.log_box import log_box_data
 from tidl_regress.stored import FORMAT, Document, Record
 
@@ -43,9 +42,9 @@ def data_files(entries: Sequence[Entry]) -> dict[str, str]:
         format=FORMAT,
         cases=[export(case) for case in cases],
         observations=[
-            CaseObservation(**dict(seen), case=case.id, stale=not is_current(case, seen))
-            for case in cases
-            for seen in case.observations
+            CaseObservation(**dict(seen), case=entry.case.id, stale=seen in entry.stale)
+            for entry in entries
+            for seen in entry.case.observations
         ],
         statuses=[status for entry in entries for status in _statuses(entry)],
     )
@@ -57,10 +56,11 @@ def data_files(entries: Sequence[Entry]) -> dict[str, str]:
 
 
 def _statuses(entry: Entry) -> list[DerivedStatus]:
-    found = []
-    for (state, grade), targets in by_look(entry.statuses).items():
-        releases: dict[str, list[str]] = {}
-        for target in targets:
-            releases.setdefault(target.soc.name, []).append(target.release.id)
-        found.append(DerivedStatus(case=entry.case.id, state=state, grade=grade, releases=releases))
-    return found
+    found: dict[Look, dict[str, list[str]]] = {}
+    for soc, statuses in entry.by_soc.items():
+        for look, releases in by_look(statuses).items():
+            found.setdefault(look, {})[soc] = releases
+    return [
+        DerivedStatus(case=entry.case.id, state=state, grade=grade, releases=releases)
+        for (state, grade), releases in found.items()
+    ]

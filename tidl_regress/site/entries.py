@@ -1,69 +1,79 @@
 """A case as the site shows it: its status on every target, and its toys."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import State
-from tidl_regress.catalog.header import Report
+from tidl_regress.catalog.header import Report, Symptom
+from tidl_regress.catalog.observations import Observation
 from tidl_regress.catalog.status import Grade, Status, status
-from tidl_regress.catalog.toy import Toy, toy_of
-from tidl_regress.offload.preconditions import unloadable
-from tidl_regress.outcome import Flow
+from tidl_regress.catalog.toy import is_current
+from tidl_regress.site.reproduce import Toys
 from tidl_regress.targets import RELEASES, SOCS, Target
 
 TARGETS = tuple(Target(release, SOCS[soc]) for release in RELEASES.values() for soc in release.served)
 SERVED_SOCS = tuple(sorted({target.soc.name for target in TARGETS}))
 
-
 Look = tuple[State, Grade]
 
-
-@dataclass(frozen=True)
-class Toys:
-    variants: list[Toy]
-    files: dict[str, bytes]
-    """Every toy and twin, by file name."""
-    shown: Toy
-    target: Target
-    """Where `shown` is likeliest to meet the issue."""
-    suspects: frozenset[str]
+_NETWORK = re.compile(r"YOLO|OCR|DeiT|ViT|DeepLab|\wNet")
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     case: Case
     statuses: Mapping[Target, Status]
-    """On every target of the table, for any flow and bit width."""
+    """On each of `TARGETS`, for any flow and bit width."""
+    stale: list[Observation]
     toys: Toys | None
 
     @classmethod
     def of(cls, case: Case) -> "Entry":
         """Runs all of model.py that the pages need, so that a broken case is known before any links to it."""
         statuses = {target: status(case, target) for target in TARGETS}
-        if not case.has_toy:
-            return cls(case, statuses, None)
-        toys = [toy_of(case, variant.name, Flow.ONNXRT) for variant in case.variants]
-        files = {file_name(each): each.model.SerializeToString() for toy in toys for each in (toy, toy.twin)}
-        return cls(case, statuses, Toys(toys, files, *_best_run(toys, statuses)))
+        stale = [seen for seen in case.observations if not is_current(case, seen)]
+        return cls(case, statuses, stale, Toys.of(case, statuses) if case.has_toy else None)
 
     @cached_property
     def affected(self) -> dict[Target, Status]:
         return {target: found for target, found in self.statuses.items() if found.state.is_issue}
 
-    @property
-    def order(self) -> tuple[str, str]:
-        """Defects, then limits, then set-up."""
-        return self.case.header.kind, self.case.title.lower()
-
-    @property
-    def downloads(self) -> dict[str, bytes]:
-        return self.toys.files if self.toys else {}
+    @cached_property
+    def failing_socs(self) -> frozenset[str]:
+        return frozenset(target.soc.name for target in self.affected)
 
     @cached_property
-    def socs(self) -> set[str]:
-        return {*self.unplaced_socs, *(target.soc.name for target in self.affected)}
+    def by_soc(self) -> dict[str, dict[str, Status]]:
+        """Then by release."""
+        statuses: dict[str, dict[str, Status]] = {soc: {} for soc in SERVED_SOCS}
+        for target, found in self.statuses.items():
+            statuses[target.soc.name][target.release.id] = found
+        return statuses
+
+    @cached_property
+    def is_silent(self) -> bool:
+        """It was observed to give wrong values, with nothing in the log."""
+        header, seen = self.case.header, self.toys and self.toys.observed
+        is_wrong = header.kind == "defect" and header.symptom is Symptom.WRONG_OUTPUT
+        return bool(seen) and is_wrong and not header.signatures
+
+    @cached_property
+    def networks(self) -> list[str]:
+        """The well-known networks among its keywords."""
+        return [word for word in self.case.header.keywords if _NETWORK.search(word)]
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """Silent defects lead, and first those that known networks meet. Then defects, limits and set-up."""
+        return (
+            -len(self.networks) * self.is_silent,
+            not self.is_silent,
+            self.case.header.kind,
+            self.case.title.lower(),
+        )
 
     @cached_property
     def inferences(self) -> list[str]:
@@ -85,42 +95,11 @@ class Entry:
             if report.says == "fails" and report.covered.isdisjoint(RELEASES.values())
         ]
 
-    @property
-    def unplaced_socs(self) -> list[str]:
-        named = {soc for report in self.unplaced for soc in report.named_socs}
-        return [soc for soc in SERVED_SOCS if soc in named]
 
-
-def by_look(statuses: Mapping[Target, Status]) -> dict[Look, list[Target]]:
-    """The targets that have each kind of status, where anything is known."""
-    targets: dict[Look, list[Target]] = {}
-    for target, found in statuses.items():
+def by_look(statuses: Mapping[str, Status]) -> dict[Look, list[str]]:
+    """The releases that have each kind of status, where anything is known."""
+    releases: dict[Look, list[str]] = {}
+    for name, found in statuses.items():
         if found.state is not State.UNKNOWN:
-            targets.setdefault((found.state, found.grade), []).append(target)
-    return targets
-
-
-def file_name(toy: Toy) -> str:
-    return f"{toy.case.id}-{toy.variant.name}{'-twin' if toy.is_twin else ''}.onnx"
-
-
-def _best_run(toys: list[Toy], statuses: Mapping[Target, Status]) -> tuple[Toy, Target, frozenset[str]]:
-    def merit(target: Target) -> tuple[object, ...]:
-        found, release = statuses[target], target.release
-        return (
-            [-place for place in found.rank],
-            -len(found.known.inferred),
-            "tools_url" in release.row,
-            release.order,
-        )
-
-    ranked = sorted(TARGETS, key=merit, reverse=True)
-    runs = (
-        (toy, target, suspects)
-        for target in ranked
-        for toy in toys
-        if target.soc.name in toy.variant.socs
-        and not unloadable(toy.twin.model, target.release)  # the toy itself may be too new on purpose
-        and (suspects := toy.triggered(target))
-    )
-    return next(runs, (toys[0], ranked[0], frozenset()))
+            releases.setdefault((found.state, found.grade), []).append(name)
+    return releases

@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pygments import formatters, highlight, lexers  # type: ignore[import-untyped]
@@ -40,7 +40,7 @@ def has_page(name: str) -> bool:
 
 TEMPLATES = Environment(
     loader=PackageLoader(__package__),
-    autoescape=True,
+    autoescape=select_autoescape(),
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

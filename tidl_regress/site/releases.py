@@ -1,14 +1,15 @@
 """What a release's page says."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from tidl_regress.catalog.status import Grade, Status
-from tidl_regress.offload import OPERATORS, rules_for
+from tidl_regress.catalog.status import Status
+from tidl_regress.catalog.upgrade import Shift, shift
 from tidl_regress.site.entries import Entry
-from tidl_regress.targets import RELEASES, SOCS, Release, Target
+from tidl_regress.targets import RELEASES, Release
 from tidl_regress.targets.table import TABLE
 
 KINDS = {
@@ -35,17 +36,13 @@ class ReleaseView:
         return [name for name in same if name != self.release.id]
 
     @cached_property
-    def targets(self) -> list[Target]:
-        return [Target(self.release, SOCS[soc]) for soc in self.release.served]
-
-    @cached_property
     def issues(self) -> dict[bool, dict[Entry, list[tuple[Status, int]]]]:
         """By whether the evidence is from this very release: each status, and how many SoCs share it."""
         issues: dict[bool, dict[Entry, list[tuple[Status, int]]]] = {True: {}, False: {}}
         for entry in self.entries:
-            statuses = [entry.statuses[target] for target in self.targets]
+            statuses = [entry.by_soc[soc][self.release.id] for soc in self.release.served]
             if grades := {status.grade for status in statuses if status.state.is_issue}:
-                runs = [list(alike) for _, alike in groupby(statuses, str)]
+                runs = [list(alike) for _, alike in groupby(statuses, lambda status: status.rank)]
                 issues[any(grade.is_direct for grade in grades)][entry] = [(run[0], len(run)) for run in runs]
         return issues
 
@@ -62,37 +59,13 @@ class ReleaseView:
         return socs
 
     @cached_property
-    def steps(self) -> list[tuple[Target, Target]]:
-        """Each target, after its nearest ancestor on that SoC."""
-        earlier = self.release.lineage[1:]
-        return [
-            (Target(before, target.soc), target)
-            for target in self.targets
-            if (before := next((each for each in earlier if target.soc.name in each.served), None))
-        ]
+    def stock_ancestors(self) -> list[Release]:
+        """The stock tools of earlier SDKs, the nearest first."""
+        return [each for each in self.release.lineage[1:] if each.row["kind"] == "default"]
 
-    def changes(self) -> Iterator[tuple[Entry, list[str], Status, Status]]:
-        for entry in self.entries:
-            socs: dict[tuple[Status, Status], list[str]] = {}
-            for earlier, later in self.steps:
-                before, now = entry.statuses[earlier], entry.statuses[later]
-                is_news = before.state is not now.state and (before.state.is_issue or now.state.is_issue)
-                if is_news or now.grade is Grade.PROMISED is not before.grade:
-                    looks = Status(before.state, before.grade), Status(now.state, now.grade)
-                    socs.setdefault(looks, []).append(later.soc.name)
-            yield from ((entry, names, *looks) for looks, names in socs.items())
-
-    def predicted_changes(self, parent: Release) -> dict[str, list[str]]:
-        first, changed = [], []
-        for name, support in OPERATORS.items():
-            if not parent.since(support.since):
-                first += [name] * self.release.since(support.since)
-            elif any(
-                rule.holds_for(Target(parent, target.soc), bits) != rule.holds_for(target, bits)
-                for rule in rules_for(name)
-                if rule.since or rule.until
-                for target in self.targets
-                for bits in (8, 16)
-            ):
-                changed.append(name)
-        return {"First offloaded": first, "Offload rules changed": changed}
+    def changes(self) -> Iterator[tuple[str, Release, Counter[Shift]]]:
+        """On each SoC, since the last stock tools that served it: those are what a reader would move from."""
+        for soc in self.release.served:
+            if before := next((each for each in self.stock_ancestors if soc in each.served), None):
+                statuses = (entry.by_soc[soc] for entry in self.entries)
+                yield soc, before, Counter(shift(each[before.id], each[self.release.id]) for each in statuses)

@@ -52,7 +52,7 @@ def search_files(
 def _named_pages(pages: Sequence[Page]) -> Iterator[tuple[str, str, list[str], Texts]]:
     for page in pages:
         section, _, name = page.address.partition("/")
-        names, text = [name or page.title], ""
+        names, text = [name or section], ""
         if name and section == "cases":
             continue
         if name and section == "socs":
@@ -64,7 +64,7 @@ def _named_pages(pages: Sequence[Page]) -> Iterator[tuple[str, str, list[str], T
                 f"SDK {line}" for line in release.row.get("sdk", ()) if release.row["kind"] == "default"
             ]
         elif name:
-            text = " ; ".join(rule.message for rule in rules_for(name))
+            text = " ; ".join(f"{rule.needs} {rule.message}" for rule in rules_for(name))
         yield f"{page.address}/", page.title, names, [(" ; ".join(names), 3), (text, 1)]
 
 

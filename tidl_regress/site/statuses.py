@@ -1,16 +1,17 @@
 """Statuses, grouped for drawing. A sign gives the state and a border the grade, so neither needs colour."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.status import Grade, Status
-from tidl_regress.site.entries import SERVED_SOCS, Entry, by_look
-from tidl_regress.targets import RELEASES, SOCS, Release, Target
+from tidl_regress.site.entries import Entry, by_look
+from tidl_regress.targets import RELEASES
 
 Span = tuple[str, ...]
 """One name, or the first and the last of a range."""
-History = tuple[tuple[Status, tuple[Span, ...]], ...]
+History = tuple[tuple[Status, tuple[Span, ...], tuple[str, ...]], ...]
+"""Each kind of status on one SoC, with its releases, and the SDKs whose stock tools are among them."""
 
 SIGNS = {
     State.FAILS: "✕",
@@ -35,11 +36,12 @@ def sign(status: Status) -> str:
     return "◇" if status.grade is Grade.PROMISED else SIGNS[status.state]
 
 
-def code_line(release: Release) -> str:
-    return ".".join(map(str, release.line))
+_CODE_LINE = {name: ".".join(map(str, release.line)) for name, release in RELEASES.items()}
 
 
-_CODE_LINES = list(dict.fromkeys(map(code_line, RELEASES.values())))
+def code_lines(releases: Iterable[str]) -> str:
+    chosen = spans([*dict.fromkeys(_CODE_LINE.values())], {_CODE_LINE[name] for name in releases})
+    return ", ".join(map(" to ".join, chosen))
 
 
 def spans(names: Sequence[str], chosen: Container[str]) -> tuple[Span, ...]:
@@ -50,7 +52,7 @@ def spans(names: Sequence[str], chosen: Container[str]) -> tuple[Span, ...]:
 
 def bars(entry: Entry, soc: str) -> Iterator[tuple[int, str, Status | None, str]]:
     """A row of the grid. Neighbours that agree share one bar: its width, releases, status and reasons."""
-    cells = [(name, entry.statuses.get(Target(release, SOCS[soc]))) for name, release in RELEASES.items()]
+    cells = [(name, entry.by_soc[soc].get(name)) for name in RELEASES]
     for _, alike in groupby(cells, key=lambda cell: cell[1] and cell[1].rank):
         names, statuses = zip(*alike, strict=True)
         reasons = "; ".join(dict.fromkeys(map(str, (statuses[0], statuses[-1]))))
@@ -58,24 +60,17 @@ def bars(entry: Entry, soc: str) -> Iterator[tuple[int, str, Status | None, str]
 
 
 def histories(entry: Entry) -> dict[History, list[str]]:
-    """The SoCs that share each history: every kind of status, with its releases."""
+    """The SoCs that share each history."""
     socs: dict[History, list[str]] = {}
-    for soc in SERVED_SOCS:
-        on_soc = {target: status for target, status in entry.statuses.items() if target.soc.name == soc}
-        served = [target.release.id for target in on_soc]
+    for soc, statuses in entry.by_soc.items():
         if history := tuple(
-            (Status(*look), spans(served, {target.release.id for target in targets}))
-            for look, targets in by_look(on_soc).items()
+            (Status(*look), spans([*statuses], {*names}), _sdks(names))
+            for look, names in by_look(statuses).items()
         ):
             socs.setdefault(history, []).append(soc)
     return socs
 
 
-def evidence(entry: Entry, soc: str | None) -> list[tuple[Status, tuple[Span, ...], set[Target]]]:
-    """Each kind of evidence for the issue, on one SoC or on all, with its code lines. The best is first."""
-    on_soc = {target: status for target, status in entry.affected.items() if soc in {None, target.soc.name}}
-    found = [
-        (Status(*look), spans(_CODE_LINES, {code_line(target.release) for target in targets}), set(targets))
-        for look, targets in by_look(on_soc).items()
-    ]
-    return sorted(found, key=lambda each: each[0].rank)
+def _sdks(releases: Iterable[str]) -> tuple[str, ...]:
+    rows = (RELEASES[name].row for name in releases)
+    return tuple(dict.fromkeys(line for row in rows if row["kind"] == "default" for line in row["sdk"]))

@@ -18,10 +18,12 @@ from tidl_regress.targets.table import (
     numbers,
 )
 
-_VERSION = re.compile(
+VERSION = re.compile(
     r"(?:(?:processor|p?sdk|rel|tidl|tools|[rv])[ ._-]*)*([0-9]{1,2}(?:[._-][0-9]{1,2}){1,3})", re.I
 )
-_SOC_NAMES = {alias: soc for soc in SOCS.values() for alias in (soc.name, *soc.aliases)}
+STARTER_KIT = r"^\s*sk-(am6[89])\b"
+"""TI's starter kits SK-AM68 and SK-AM69 carry the A parts."""
+SOC_NAMES = {alias: soc for soc in SOCS.values() for alias in (soc.name, *soc.aliases)}
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,12 @@ def with_unlisted(typed: Iterable[str], known: Mapping[str, Release] = RELEASES)
 
 def find_soc(typed: str) -> Soc:
     """The SoC whose tools a chip, part number or board name needs."""
-    # TI's starter kits SK-AM68 and SK-AM69 carry the A parts.
-    spelt = re.sub(r"^\s*sk-(am6[89])\b", r"\1a", typed.lower())
+    spelt = re.sub(STARTER_KIT, r"\1a", typed.lower())
     # An X ends the chip's name in a board's part number, as in J721EXSOMXEVM.
     words = [word.partition("x")[0] for word in re.split(r"[^a-z0-9]+", spelt)]
-    found = {SOCS[soc.uses_tools_of or soc.name] for word in words if (soc := _SOC_NAMES.get(word))}
+    found = {SOCS[soc.uses_tools_of or soc.name] for word in words if (soc := SOC_NAMES.get(word))}
     if len(found) != 1:
-        raise UserError(f"Unknown SoC {typed!r}. {nearest(typed.lower(), _SOC_NAMES)}")
+        raise UserError(f"Unknown SoC {typed!r}. {nearest(typed.lower(), SOC_NAMES)}")
     return found.pop()
 
 
@@ -132,7 +133,7 @@ def entries(lists: Iterable[str]) -> list[str]:
 
 
 def _version(typed: str) -> tuple[int, ...]:
-    match = _VERSION.fullmatch(typed.strip())
+    match = VERSION.fullmatch(typed.strip())
     return numbers(match[1]) if match else ()
 
 

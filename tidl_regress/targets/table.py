@@ -71,6 +71,11 @@ class Release:
         return str(self.row.get("download_id", self.id))
 
     @property
+    def is_published(self) -> bool:
+        """A TI script downloads it, or TI's table pairs it with an SDK."""
+        return "tools_url" in self.row or self.row.get("kind") in {"default", "patch", "backport"}
+
+    @property
     def served(self) -> tuple[str, ...]:
         return tuple(sorted(self.socs + self.extra_socs))
 
@@ -83,7 +88,11 @@ class Release:
         """Whether it holds the code of `start`: a code line such as "11.0", or a release id."""
         if "." in start:
             return self.line >= numbers(start)
-        return RELEASES[start] in self.lineage
+        return RELEASES[start].id in self._ancestry
+
+    @cached_property
+    def _ancestry(self) -> frozenset[str]:
+        return frozenset(release.id for release in self.lineage)
 
 
 @dataclass(frozen=True)

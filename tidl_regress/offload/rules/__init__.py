@@ -34,7 +34,10 @@ def rules_named(name: str) -> tuple[Rule, ...]:
 @cache
 def in_force(op_type: str, target: Target, bits: int) -> tuple[Rule, ...]:
     """All that a node is checked against. The fatal rules come last, as they see only accepted nodes."""
+    return tuple(rule for rule in _checked(op_type) if rule.holds_for(target, bits))
+
+
+@cache
+def _checked(op_type: str) -> list[Rule]:
     about_it = (rule for rule in RULES if op_type in (rule.operators.split() or [op_type]))
-    return tuple(
-        sorted((rule for rule in about_it if rule.holds_for(target, bits)), key=lambda rule: rule.fatal)
-    )
+    return sorted(about_it, key=lambda rule: rule.fatal)

@@ -18,6 +18,12 @@ export function decoded(bytes, { patterns }) {
   return new TextDecoder(isUtf16 ? marked : "utf-8").decode(bytes).replaceAll("\0", "");
 }
 
+/** A stray control character does not make a file binary, but many do. */
+export function isLog(text, { patterns, binary }) {
+  const sample = text.slice(0, binary.sample);
+  return every(patterns.control, sample).length <= sample.length / binary.oneIn;
+}
+
 export class Log {
   constructor(text, known) {
     const without = (name, text, left = "") => text.replace(new RegExp(known.patterns[name], "g"), left);

@@ -1,6 +1,7 @@
 // The search field of every page. Results show as the reader types, and Enter opens the first.
 
 import { data, element, link } from "./dom.js";
+import { badgeSlot, showBadges } from "./target.js";
 
 const form = document.querySelector("form.search");
 const field = form.elements.q;
@@ -14,7 +15,7 @@ async function load() {
 
 function group(title, pages) {
   const item = ({ address, title, id, kind, symptom }) =>
-    element("li", {}, link(address, title), id && element("small", {}, `${kind} · ${symptom}`));
+    element("li", {}, link(address, title), id && element("small", {}, `${kind} · ${symptom} `, badgeSlot(id)));
   return pages.length ? [element("h3", {}, title), element("ol", {}, ...pages.map(item))] : [];
 }
 
@@ -33,6 +34,7 @@ async function show() {
   const failed = [element("p", {}, "The search index could not be loaded.")];
   results.replaceChildren(...(!query ? [] : loaded ? found(query, loaded) : failed));
   results.dataset.query = query;
+  showBadges();
 }
 
 function search(words) {
@@ -55,6 +57,10 @@ form.addEventListener("keydown", (event) => {
   event.preventDefault();
   stops[stops.indexOf(event.target) + step]?.focus();
 });
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("form.search, button[data-query]")) results.replaceChildren();
+});
+field.addEventListener("focus", show); // which also loads the index, before the first letter
 for (const button of document.querySelectorAll("button[data-query]")) {
   button.addEventListener("click", () => search(button.dataset.query));
 }

@@ -1,61 +1,57 @@
-// Filters the table of all cases, and keeps the filter in the address.
+// A table of cases: grouped by what each means for the reader's target, and filtered by its labels.
 
+import { data, element } from "./dom.js";
+import { ANY, answersOn, badge, inWords, keepInAddress, myTarget, onTarget } from "./target.js";
+
+const table = document.querySelector("table.cases");
 const form = document.querySelector("form.filters");
+const summary = document.getElementById("filter-summary");
+const rows = [...(table?.tBodies[0].rows ?? [])];
+let remarks = [];
+let mustScroll = Boolean(location.hash);
 
-function option(select, typed) {
-  // A SoC's option lists its aliases, so ?soc=TDA4VL works too.
-  const names = (each) => [each.value, ...each.text.split(" / ")].map((name) => name.toLowerCase());
-  return [...select.options].find((each) => names(each).includes(typed.toLowerCase()));
+/** A SoC's page answers for that SoC, on the reader's release if that serves it. */
+async function scopeOf(target) {
+  const soc = summary.dataset.soc ?? target?.soc ?? ANY;
+  const answers = await answersOn(soc);
+  return { soc, answers, release: answers.releases.includes(target?.release) ? target.release : ANY };
 }
 
-function filter(remarks = []) {
-  const { release, soc, ...labels } = Object.fromEntries(new FormData(form));
-  const wanted = form.dataset.targets.split(" ").map((target) => {
-    const [itsRelease, itsSoc] = target.split("/");
-    return (!release || release === itsRelease) && (!soc || soc === itsSoc);
-  });
-  const bears = ({ targets, socs }) =>
-    targets
-      ? wanted.some((isWanted, index) => isWanted && targets[index] === "1")
-      : !release && (!soc || socs.split(" ").includes(soc));
-
-  const rows = [...document.querySelectorAll("table.cases tbody tr")];
-  let undecided = 0;
-  for (const row of rows) {
-    const fits = Object.entries(labels).every(
-      ([name, value]) => !value || row.dataset[name].split("|").includes(value),
-    );
-    const evidence = [...row.querySelectorAll(".evidence")];
-    for (const each of evidence) each.hidden = !bears(each.dataset);
-    row.hidden = !fits || evidence.every((each) => each.hidden);
-    if (fits && row.hidden && evidence.some((each) => !each.dataset.targets)) undecided += 1;
+async function show(target) {
+  const [scope, { groups }] = await Promise.all([scopeOf(target), data("names")]);
+  if (target !== (await myTarget())) return;
+  const labels = form ? [...new FormData(form)] : [];
+  const fitting = rows.filter((row) => labels.every(([name, value]) => !value || row.dataset[name].split("|").includes(value)));
+  const members = Object.fromEntries(Object.keys(groups).map((group) => [group, []]));
+  for (const row of fitting) {
+    const answer = scope.answers.of(row.dataset.case, scope.release);
+    row.querySelector(".evidence").replaceChildren(badge(answer), element("small", {}, answer.note));
+    members[answer.group].push(row);
   }
-  const summary = [`${rows.filter((row) => !row.hidden).length} of ${rows.length} cases.`, ...remarks];
-  if (!wanted.includes(true)) summary.push(`${release} has no tools for ${soc.toUpperCase()}.`);
-  else if (undecided) summary.push(`${undecided} more may apply: their reports name no known release.`);
-  document.getElementById("filter-summary").textContent = summary.join(" ");
+  const filled = Object.entries(groups).filter(([group]) => members[group].length);
+  const counted = ([group, heading]) => `${heading}: ${members[group].length}`;
+  const body = (each) =>
+    element("tbody", { id: each[0] }, element("tr", { className: "group" }, element("th", { colSpan: 3 }, counted(each))), ...members[each[0]]);
+  table.replaceChildren(table.tHead, ...filled.map(body));
+  summary.replaceChildren(
+    element("span", {}, [`${fitting.length} of ${rows.length} cases, for ${inWords(scope)}.`, ...remarks].join(" ")),
+    element("span", { className: "chips" }, ...filled.map((each) => element("a", { href: `#${each[0]}` }, counted(each)))),
+  );
+  if (mustScroll) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  mustScroll = false;
 }
 
-function changed() {
-  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
-  history.replaceState(null, "", query ? `?${query}` : location.pathname);
-  filter();
+async function changed() {
+  remarks = [];
+  keepInAddress(Object.fromEntries(new FormData(form)));
+  show(await myTarget());
 }
 
-if (form) {
-  const remarks = [];
-  for (const select of form.querySelectorAll("select")) {
-    const typed = new URLSearchParams(location.search).get(select.name) ?? "";
-    select.value = option(select, typed)?.value ?? "";
-    if (typed && !select.value) remarks.push(`The unknown ${select.name} “${typed}” is ignored.`);
-  }
-  filter(remarks);
-  form.addEventListener("change", changed);
-  form.addEventListener("reset", () => setTimeout(changed)); // the event comes before the reset
+for (const select of form?.querySelectorAll("select") ?? []) {
+  const typed = new URLSearchParams(location.search).get(select.name) ?? "";
+  select.value = [...select.options].find(({ value }) => value.toLowerCase() === typed.toLowerCase())?.value ?? "";
+  if (typed && !select.value) remarks.push(`The unknown ${select.name} “${typed}” is ignored.`);
 }
-
-// On a narrow screen, a status grid starts where the issue does.
-for (const grid of document.querySelectorAll(".status-grid")) {
-  const starts = [...grid.querySelectorAll("td:has(.fails, .limit)")].map((cell) => cell.offsetLeft);
-  if (starts.length) grid.parentElement.scrollLeft = Math.min(...starts) - 110;
-}
+form?.addEventListener("change", changed);
+form?.addEventListener("reset", () => setTimeout(changed)); // the event comes before the reset
+if (table) onTarget(show);
