@@ -221,7 +221,8 @@ def test_grades_differ_by_more_than_colour(page):
             const style = getComputedStyle(bar);
             const outlined = !style.borderTopColor.endsWith(", 0)");
             const filled = style.backgroundColor.startsWith("rgb(") && style.fontWeight > 400;
-            return [[...bar.classList].at(-1), String([outlined && style.borderTopStyle, filled])];
+            const look = String([outlined && style.borderTopStyle, filled, style.backgroundImage !== "none"]);
+            return [[...bar.classList].at(-1), look];
         }))"""
     )
     assert set(looks) == {"observed", "reported", "inferred", "promised", "predicted", "unknown"}

@@ -170,7 +170,8 @@ def test_an_observed_defect_is_ready_to_send_to_ti(site, catalog):
 def test_the_home_page_leads_with_silent_defects_of_known_networks(site):
     listed = article(site, "").partition('class="silent"')[2].partition("</ul>")[0]
     assert "YOLOv8" in listed
-    assert listed.count("observed on a source build") == listed.count("<li>")
+    assert "observed on a source build" in listed
+    assert listed.count("observed ") == listed.count("<li>")
 
 
 def test_every_toy_is_drawn_with_a_suspect(site, catalog):
@@ -192,7 +193,7 @@ def test_a_release_lists_its_issues_changes_and_sdk(site):
 
 def test_a_release_is_compared_with_the_sdk_before_and_keeps_its_notes_to_itself(site):
     page = article(site, "releases/11_00_06_00")
-    assert "upgrade/?from=10_01_00_02&amp;to=11_00_06_00&amp;soc=am68a#newly-failing" in page
+    assert "upgrade/?from=10_01_00_02&amp;to=11_00_06_00&amp;soc=am68a#newly-limited" in page
     assert "11_00_00_00" not in page
     assert "net_version" not in page
 

@@ -70,9 +70,7 @@ class Known:
         return f"{'limit: ' * (self.state is State.LIMIT)}{self.failure or self.state}"
 
     def after(self, step: str) -> "Known":
-        return Known(
-            **vars(self) | {"inferred": (step, *self.inferred)}
-        )  # `replace` is slow, and this is hot
+        return replace(self, inferred=(step, *self.inferred))
 
     def __str__(self) -> str:
         steps = f"; inferred: {', '.join(self.inferred)}" if self.inferred else ""
