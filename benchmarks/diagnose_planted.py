@@ -30,7 +30,7 @@ from tidl_regress.harness.models import ModelOptions, model_subject
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
-from tidl_regress.options import Config
+from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.outcome import Flow, Kind
 from tidl_regress.targets import Target, find_target
 
@@ -81,7 +81,11 @@ def plant(host: Job, toy: Job) -> Job:
     graph.node.extend([*made, *nodes[at + 1 :]])
     graph.initializer.extend(guest.graph.initializer)
     model.opset_import[0].version = opset(guest)
-    return Job(onnx.shape_inference.infer_shapes(model, strict_mode=True), inputs, toy.options)
+    lists = {name: toy.options.listed(name) for name in NAME_LISTS if name in toy.options.tidl}
+    options = toy.options.updated(
+        {name: ",".join(PREFIX + x for x in names) for name, names in lists.items()}
+    )
+    return Job(onnx.shape_inference.infer_shapes(model, strict_mode=True), inputs, options)
 
 
 def toys(catalog: Catalog) -> Iterator[Toy]:

@@ -1,15 +1,17 @@
 """Which layers lose the most to fixed point, why, and what meets the limit."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 
 import numpy as np
 import onnx
 from onnx import helper
 
-from tidl_regress.backends.embedded.storage import WEIGHTED
+from tidl_regress.backends.embedded.accumulators import JOINS
+from tidl_regress.backends.embedded.storage import MOVE_ONLY, WEIGHTED
 from tidl_regress.compare import Array, Frames, compare
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
@@ -96,36 +98,59 @@ class Precision:
     ) -> Iterator[Advice]:
         """The fewest of the worst layers that will do, less each one that the others make needless."""
 
-        def error_with(widened: Collection[str]) -> float:
-            return self._error_with({**narrow, **{name: wide[name] for name in widened}})
+        def traced(chosen: Sequence[str]) -> float:
+            widened = self._with_joins(chosen)
+            return self._error_with({name: (wide if name in widened else narrow)[name] for name in narrow})
+
+        @cache
+        def modelled(*chosen: str) -> float:
+            return self._modelled({**options, WIDE: ",".join(self._with_joins(chosen))})
 
         ranked = [loss.layer.tensor for loss in self.losses if "," not in loss.layer.tensor]
-        if error_with(ranked) > aim:
+        if traced(ranked) > aim:
             return
-        chosen = ranked[
-            : bisect_left(range(len(ranked)), True, 1, key=lambda n: error_with(ranked[:n]) <= aim)
-        ]
+        chosen = ranked[: _least(1, len(ranked), lambda count: traced(ranked[:count]) <= aim)]
         for name in chosen[::-1]:
             rest = [other for other in chosen if other != name]
-            chosen = rest if rest and error_with(rest) <= aim else chosen
-        names = [*dict.fromkeys([*self._compiled.options.listed(WIDE), *filter(chosen.count, self._layers)])]
-        yield Advice({**options, WIDE: ",".join(names)}, error_with(chosen), self._share_of_macs(names))
+            chosen = rest if rest and traced(rest) <= aim else chosen
+        # The traces cannot know what a new calibration does, so the embedded backend must agree.
+        if modelled(*chosen) > aim:
+            ranked = [*dict.fromkeys([*chosen, *ranked])]
+            if modelled(*ranked) > aim:
+                return
+            chosen = ranked[: _least(len(chosen) + 1, len(ranked), lambda n: modelled(*ranked[:n]) <= aim)]
+        names, error = self._with_joins(chosen), max(traced(chosen), modelled(*chosen))
+        yield Advice({**options, WIDE: ",".join(names)}, error, self._share_of_macs(names))
+
+    def _with_joins(self, chosen: Collection[str]) -> list[str]:
+        """With the user's own list. An 8-bit sum of unlike widths scales the wider operand to nothing."""
+        names = dict.fromkeys(self._compiled.options.listed(WIDE))
+        wide = {*names, *chosen}
+        for layer in self._compiled.layers:
+            kinds, reads_wide = {node.op_type for node in layer.nodes}, not wide.isdisjoint(layer.sources)
+            if layer.tensor in chosen or (reads_wide and len(layer.sources) > 1 and kinds & JOINS.keys()):
+                names[layer.tensor] = None
+            if layer.tensor in names or (reads_wide and kinds <= MOVE_ONLY):
+                wide.add(layer.tensor)
+        return list(names)
 
     def _by_options(
         self, choices: Sequence[Mapping[str, OptionValue]], aim: float, share: float
     ) -> Iterator[Advice]:
         """The first that the embedded backend expects to do, allowing for how far off it is on this model."""
-        compiled, job = self._compiled, self._compiled.subject.job
-        seen, expected = compiled.outcome.error, compiled.outcome.healthy_error
-        optimism = max(1.0, seen / expected) if seen and expected else 1.0
+        given, outcome = self._compiled.options, self._compiled.outcome
+        optimism = (
+            max(1.0, outcome.error / outcome.healthy_error) if outcome.error and outcome.healthy_error else 1
+        )
         for options in choices:
-            if (changed := job.options.updated(options)) != job.options:
-                healthy = healthy_difference(
-                    replace(job, options=changed), compiled.target, compiled.run.placement
-                )
-                if optimism * healthy.error <= aim:
-                    yield Advice(options, optimism * healthy.error, share)
-                    return
+            if given.updated(options) != given and (error := optimism * self._modelled(options)) <= aim:
+                yield Advice(options, error, share)
+                return
+
+    def _modelled(self, options: Mapping[str, OptionValue]) -> float:
+        compiled = self._compiled
+        job = replace(compiled.subject.job, options=compiled.options.updated(options))
+        return healthy_difference(job, compiled.target, compiled.run.placement).error
 
     def _losses(self) -> Iterator[Loss]:
         none = {_error_of(name): np.zeros((), np.float32) for name in self._layers}
@@ -157,6 +182,11 @@ class Precision:
             for node in layer.nodes
         }
         return sum(macs.get(name, 0) for name in wide) / (sum(macs.values()) or 1)
+
+
+def _least(low: int, high: int, will_do: Callable[[int], bool]) -> int:
+    """`high` is known to do."""
+    return bisect_left(range(high), True, min(low, high), key=will_do)
 
 
 def _errors(layer: TracedLayer) -> list[Array]:

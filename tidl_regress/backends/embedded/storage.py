@@ -10,7 +10,7 @@ from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.patterns import PATTERNS, find_patterns
 
 WEIGHTED = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
-_MOVE_ONLY = frozenset(
+MOVE_ONLY = frozenset(
     """DepthToSpace Dropout Expand Flatten Gather GatherElements GatherND Identity MaxPool Pad ReduceMax
     ReduceMin Reshape Slice SpaceToDepth Split Squeeze Tile TopK Transpose Unsqueeze""".split()  # noqa: SIM905
 )
@@ -54,7 +54,7 @@ class Fusion:
     def only_moves_data(self) -> bool:
         """Its outputs keep the format of its input."""
         return all(
-            layer.node.op_type in _MOVE_ONLY
+            layer.node.op_type in MOVE_ONLY
             or (
                 layer.node.op_type in {"Resize", "Upsample"}
                 and layer.attribute("mode", "nearest") == "nearest"
