@@ -1,31 +1,25 @@
-import numpy as np
+from tidl_regress.graphs import weights
+from tidl_regress.graphs.extents import operand
+from tidl_regress.graphs.placeholder import misled_reader
+from tidl_regress.rewrites.fences import fence_output
+from tidl_regress.toys.patterns import spelt_out
 
-from tidl_regress.graphs import attribute, constant, parse, producer
-from tidl_regress.rewrites.pooling import two_means_as_pool
-from tidl_regress.toys.planes import level_planes
-
-TWIN = {"split": False}
-
-
-def toy(split=True):
-    means = "columns = ReduceMean<axes=[2]>(x) [mean] y = ReduceMean<axes=[3]>(columns)"
-    return parse(
-        f"toy (float[1,16,7,7] x) => (y) {{ {means if split else '[mean] y = GlobalAveragePool(x)'} }}"
-    )
-
-
-def inputs(rng, **params):
-    return {"x": level_planes(rng, 16, 7, 7)}
+TWIN = {"reader": "Tanh"}
+PARAMETERS = {"reader": ["ReduceMean", "Conv", "Tanh"], "axis": [1, 2, 3], "op": ["ReduceMean", "ReduceSum"]}
+READERS = {
+    "ReduceMean": "ReduceMean<axes=[3], keepdims=1>(reduced)",
+    "Conv": "Conv<pads=[1,1,1,1]>(reduced, w)",
+    "Tanh": "Tanh(reduced)",
+}
 
 
-def over_one_axis(mean):
-    axes = attribute(mean, "axes", constant(mean, 1))
-    return axes is not None and np.size(axes) == 1
+def toy(reader="ReduceMean", axis=2, op="ReduceMean"):
+    body = f"reduced = {op}<axes=[{axis}], keepdims=1>(x) y = {READERS[reader]}"
+    return spelt_out(body, w=weights(4, 1 if axis == 1 else 4, 3, 3))
 
 
 def trigger(node, config):
-    first = producer(node, op_type="ReduceMean")
-    return first is not None and over_one_axis(first) and over_one_axis(node)
+    return len(operand(node, "axes", 1)) == 1 and misled_reader(node) is not None
 
 
-rewrite = two_means_as_pool
+rewrite = fence_output

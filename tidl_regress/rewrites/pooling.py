@@ -9,16 +9,14 @@ from tidl_regress.graphs.extents import operand
 from tidl_regress.graphs.nodes import (
     Node,
     attribute,
-    input_shape,
     opset_of,
     output_shape,
-    producer,
     static_shape,
     window,
 )
 from tidl_regress.offload.rules.pooling import MAX_PLANE
 from tidl_regress.options import Config
-from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
+from tidl_regress.rewrites.base import require, rewrite
 from tidl_regress.rewrites.replacement import Replacement, evened, tiles
 
 MAX_GAIN_ERROR = 0.005
@@ -32,16 +30,6 @@ def mean_as_pool(node: Node, config: Config) -> None:
     require({axis % 4 for axis in operand(node, "axes", 1)} == {2, 3}, "it is over other axes")
     mean = _plane_mean(new, new.x, has_matmul=config.release.since("10.0"))
     new.finish(mean if attribute(node, "keepdims", 1) else new.op("Flatten", mean))
-
-
-@rewrite(exact=True)
-def two_means_as_pool(node: Node, config: Config) -> None:
-    """Take the two means, over height and over width, in one GlobalAveragePool."""
-    new, first = Replacement(node), producer(node, op_type="ReduceMean")
-    shape = input_shape(first) if first else ()
-    if first is None or len(shape) != 4 or output_shape(node) != (*shape[:2], 1, 1):
-        raise CannotRewrite("they are not over height and width, with the axes kept")
-    new.finish(_plane_mean(new, first.inputs[0], has_matmul=config.release.since("10.0")))
 
 
 @rewrite(exact=True)
