@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, tuple[str, str] | None] = {
     "offload_agreement": ("reference", "truth"),
     "trigger_coverage": ("reference", "truth/operator_tests_11_00"),
     "output_agreement": ("reference", "truth/source_build_11_02_04"),
+    "scan_accuracy": ("reference", "truth/source_build_11_02_04"),
     "signature_accuracy": ("reference", "reports"),
     "site_logs": ("reference", "reports"),
 }

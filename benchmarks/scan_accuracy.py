@@ -1,0 +1,96 @@
+"""How many of the models that fail on a build of TI's source `scan` flags, and how many of the healthy ones.
+
+A model is flagged by a likely or possible finding that is more than a fallback. The models are in
+models.tar.xz, or in models/. A row whose `stand_in` is true is set aside: the fault may not be TI's.
+"""
+
+import argparse
+import tarfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from benchmarks.figures import Figure, count, main
+from benchmarks.operator_rows import Row, read_rows
+from tidl_regress.catalog import load_catalog
+from tidl_regress.catalog.header import Symptom
+from tidl_regress.options import Config, Options
+from tidl_regress.scan.network import Network
+from tidl_regress.scan.result import Finding
+from tidl_regress.scan.scanner import Scanner
+from tidl_regress.targets import find_target
+from tidl_regress.text import some
+
+TARGET = find_target("11_02_04_00", "am68a")
+CAUGHT, FALSE_ALARMS = 0.95, 0.03
+
+
+def model_files(folder: Path) -> dict[str, Path]:
+    unpacked = folder / "models"
+    if not unpacked.is_dir():
+        unpacked = Path("models")
+        with tarfile.open(folder / "models.tar.xz") as archive:
+            archive.extractall(unpacked, filter="data")
+    return {path.stem: path for path in unpacked.rglob("*.onnx")}
+
+
+def flags(folder: Path, rows: Sequence[Row]) -> Iterator[tuple[Row, list[Finding]]]:
+    files, catalog = model_files(folder), load_catalog()
+    if catalog.broken:
+        raise SystemExit("\n".join(map(str, catalog.broken.values())))
+
+    @cache
+    def scanner(bits: int, scale_type: int) -> Scanner:
+        options = Options({"tensor_bits": bits, "advanced_options:quantization_scale_type": scale_type})
+        return Scanner(Config(TARGET, options), catalog)
+
+    for row in rows:
+        scan = scanner(row["bits"], row["scale_type"]).scan(Network.read(files[row["model"]], {}))
+        yield row, [finding for finding in scan.findings if finding.symptom is not Symptom.FALLBACK]
+
+
+def fits(finding: Finding, row: Row) -> bool:
+    """A row's outcome does not tell a loss of accuracy from a wrong output."""
+    symptom = Symptom.WRONG_OUTPUT if finding.symptom is Symptom.ACCURACY_LOSS else finding.symptom
+    return bool(symptom == row["kind"])
+
+
+def figures(folder: Path, half: str | None) -> Iterator[Figure]:
+    rows = read_rows(folder / "results.jsonl")
+    rows = [row for row in rows if not half or (row["model"][-1] in "13579") == (half == "odd")]
+    labelled = [row for row in rows if row["label"] in {"fails", "healthy"}]
+    scanned = list(flags(folder, [row for row in labelled if not row.get("stand_in")]))
+    failing = [(row, found) for row, found in scanned if row["label"] == "fails"]
+    healthy = [found for row, found in scanned if row["label"] == "healthy"]
+    missed = [row["model"] for row, found in failing if not found]
+    misnamed = [row["model"] for row, found in failing if found and not any(fits(f, row) for f in found)]
+
+    alarms = Counter(finding.case.id for found in healthy for finding in found)
+    catches = Counter(finding.case.id for _, found in failing for finding in found)
+    print(f"{'False alarms by case':44} healthy failing")
+    for case, times in alarms.most_common():
+        print(f"{case:44} {times:7} {catches[case]:7}")
+    print("\nNot flagged:", some(missed, 30) or "none")
+    print("Flagged only for another symptom:", some(misnamed, 30) or "none", end="\n\n")
+
+    aside = Counter(row["label"] for row in labelled if row.get("stand_in"))
+    yield Figure("Set aside for a stand-in", f"{aside['fails']:,} failing, {aside['healthy']:,} healthy")
+    yield Figure("Neither failing nor healthy", f"{len(rows) - len(labelled):,}")
+    caught, alarmed = len(failing) - len(missed), sum(map(bool, healthy))
+    yield count("Failing models that are flagged", caught, len(failing), at_least=CAUGHT)
+    yield count("  by a case whose symptom fits", caught - len(misnamed), len(failing), at_least=CAUGHT)
+    yield Figure(
+        "Healthy models that are flagged",
+        f"{alarmed:,} of {len(healthy):,}",
+        f"at most {FALSE_ALARMS:.0%}",
+        bool(healthy) and alarmed <= FALSE_ALARMS * len(healthy),
+    )
+
+
+def options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--half", choices=["even", "odd"], help="Only the models with such numbers")
+
+
+if __name__ == "__main__":
+    main(figures, folder_with=["results.jsonl"], options=options)
