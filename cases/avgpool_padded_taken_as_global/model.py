@@ -1,4 +1,5 @@
 from tidl_regress.graphs import attribute, input_shape, output_shape, parse, window
+from tidl_regress.outcome import Flow
 
 TWIN = {"pad": 0}
 PARAMETERS = {"pad": [0, 1], "side": [2, 3, 5, 7], "stride": [1, 2, 3]}
@@ -13,6 +14,7 @@ def toy(pad=1, side=3, stride=1):
 
 
 def trigger(node, config):
-    # The sides are compared the wrong way round, as avgpool_kernel_sides_swapped describes.
-    is_taken = attribute(node, "kernel_shape", ())[::-1] == input_shape(node)[2:]
+    # The parser compares the sides the wrong way round, as avgpool_kernel_sides_swapped describes.
+    order = 1 if config.options.flow is Flow.TIDLRT else -1
+    is_taken = attribute(node, "kernel_shape", ())[::order] == input_shape(node)[2:]
     return is_taken and (any(window(node).pads) or output_shape(node)[2:] != (1, 1))

@@ -12,7 +12,7 @@ def toy(bias=True, rows=8, columns=8):
 
 def trigger(node, config):
     has_constants = constant_layout(node, 0) and constant_layout(node, 2)
-    return bool(has_constants) and output_shape(node)[:1] != (1,)
+    return bool(has_constants) and output_shape(node)[:1] != (1,) and config.soc.name != "am68pa"
 
 
 rewrite = gemm_as_matmul

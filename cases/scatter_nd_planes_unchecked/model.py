@@ -18,5 +18,7 @@ def toy(by_row=False, height=6):
 
 
 def trigger(node, config):
-    depth = input_shape(node, 1)[-1:]
-    return config.options.flow is Flow.TIDLRT and bool(depth) and depth[0] < len(input_shape(node)) - 1
+    shape, depth = input_shape(node), input_shape(node, 1)[-1:]
+    if config.options.flow is not Flow.TIDLRT or (len(shape) == 4 and shape[0] == 1):
+        return False
+    return bool(depth) and depth[0] < len(shape) - 1
