@@ -103,6 +103,9 @@ def toys(catalog: Catalog) -> Iterator[Toy]:
 
 def trial(host: Job, toy: Toy, runner: Runner, target: Target, catalog: Catalog) -> tuple[bool | None, str]:
     """Whether it names the toy's suspect nodes and no layer of the host. None if the plant did not take."""
+    alone = Subject(toy.job, toy.reference).assess(runner.run(toy.job, target).run, target)
+    if alone.kind is not Kind.WRONG_OUTPUT:
+        return None, f"by itself it is {alone.kind}"
     job = plant(host, toy.job)
     subject = Subject(job, run_on_cpu(job.model, job.inputs))
     fired = toy.case.suspects(view(job.model).graph, Config(target, job.options))

@@ -9,11 +9,20 @@ import pytest
 
 from tests.double import Double, fault
 from tests.support import command, register
+from tidl_regress.backends.embedded import EmbeddedBackend
+from tidl_regress.catalog import load_catalog
+from tidl_regress.diagnose.compiled import Compiled
+from tidl_regress.diagnose.precision import WIDE, Precision
 from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
+from tidl_regress.harness.runner import Runner
+from tidl_regress.harness.subject import Subject
+from tidl_regress.job import Job
+from tidl_regress.options import Options
+from tidl_regress.targets import find_target
 
 TARGET = ("--sdk", "09_02_09_00", "--soc", "am68a")
-WIDE = "advanced_options:output_feature_16bit_names_list"
 
 
 @pytest.fixture
@@ -62,6 +71,20 @@ def test_it_names_the_layer_that_loses_and_its_advice_makes_the_model_healthy(lo
     again = command("diagnose", lossy, *TARGET, *options)
     assert (again.status, again.out.splitlines()[-1]) == (0, "Healthy: the outputs are within the limit.")
     assert "PREDICTIONS" in again.out
+
+
+@pytest.mark.parametrize(
+    ("reader", "listed"), [("Neg(b)", "b"), ("Add(b, x)", "b,c"), ("HardSwish(b)", "b,c")]
+)
+def test_a_list_takes_in_the_readers_that_go_wrong_between_two_widths(reader, listed):
+    body = f"b = Conv(x, u) c = {reader} y = Conv(c, w)"
+    model = parse(
+        f"g (float[1,8,8,8] x) => (y) {{ {body} }}", opset=14, u=weights(8, 8, 1, 1), w=weights(4, 8, 1, 1)
+    )
+    job = Job(model, seeded_inputs(model, count=1), Options())
+    subject, target = Subject(job, run_on_cpu(model, job.inputs)), find_target("11_02_04_00", "am68a")
+    compiled = Compiled.of(Runner(EmbeddedBackend()), subject, target)
+    assert ",".join(Precision(compiled, load_catalog()).widened(["b"])) == listed
 
 
 def test_the_page_never_replaces_the_model(lossy):

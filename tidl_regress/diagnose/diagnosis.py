@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+import onnx_ir as ir
+
 from tidl_regress.catalog import Catalog
 from tidl_regress.catalog.explain import Explanation, FailedModel
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.diagnose.precision import SHARE_OF_LIMIT, Advice, Loss, Precision
-from tidl_regress.graphs.nodes import label
+from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.graphs.view import view
 from tidl_regress.graphs.wiring import varying
 from tidl_regress.harness.layers import FLOORS, TracedLayer, faulty_layers
@@ -95,14 +97,16 @@ def diagnose(
     if not (given.layers and is_quantised(subject.job, given.run.placement)):
         return Diagnosis(Conclusion.QUANTISATION, given, notes=[*notes, *subject.advice(given.outcome)])
 
-    precision = Precision(given)
+    precision = Precision(given, catalog)
     advice, second = precision.advice(), in_float
     if kind is Kind.WRONG_OUTPUT:
         notes.append("No layer is faulty, but the error is far above the prediction: a defect may be hidden.")
     if advice and not second:
         say("Compiling with the advice.")
         second = compile_with(given.options.updated(advice[0].options), given.outcome.limit)
-        advice = _after_trying(advice, second)
+        advice = _after_trying(advice, second, catalog)
+        if second.outcome.kind in _WRONG and (spoilt := faulty_layers(second.layers, bits)):
+            notes.append(f"With the advice, {spoilt[0].titles[-1]} is faulty. Diagnose with those options.")
     return Diagnosis(Conclusion.QUANTISATION, given, second, (), precision.losses, advice, notes)
 
 
@@ -127,28 +131,32 @@ def _defects(
         (layer, bits) for layer in suspects if layer.tensor not in upset
     ]
     order = {name: at for at, node in enumerate(nodes) for name in node.output}
-    graph, config = view(given.subject.job.model).graph, Config(given.target, given.options)
-
-    def explanations(layer: TracedLayer) -> list[Explanation]:
-        """One defect shows as any of these, by the sizes and by what follows it."""
-        own, origin = [node for node in graph if label(node) in layer.names], given.runner.backend.origin
-        cases = {
-            each.case: each
-            for kind in (*_WRONG, Kind.ACCURACY_LOSS)
-            for each in FailedModel(own, [config], "", Outcome(kind, Stage.HOST), origin).explanations(
-                catalog
-            )
-        }
-        return [each for each in cases.values() if each.is_close] or list(cases.values())
-
     found.sort(key=lambda pair: order[pair[0].tensor])
-    return [Defect(layer, width, explanations(layer)) for layer, width in found]
+    graph = view(given.subject.job.model).graph
+    return [Defect(layer, width, _cases(layer, graph, given, catalog)) for layer, width in found]
 
 
-def _after_trying(advice: Sequence[Advice], tried: Compiled) -> list[Advice]:
+def _cases(layer: TracedLayer, graph: ir.Graph, given: Compiled, catalog: Catalog) -> list[Explanation]:
+    """Of its own nodes. Failing that, a node before it may have misled it, which is only a lead."""
+    configs, origin = [Config(given.target, given.options)], given.runner.backend.origin
+
+    def explaining(nodes: Sequence[Node]) -> list[Explanation]:
+        # One defect shows as any of these, by the sizes and by what follows it.
+        outcomes = (Outcome(kind, Stage.HOST) for kind in (*_WRONG, Kind.ACCURACY_LOSS))
+        failed = (FailedModel(nodes, configs, "", outcome, origin) for outcome in outcomes)
+        return [*{each.case: each for model in failed for each in model.explanations(catalog)}.values()]
+
+    own = explaining([node for node in graph if label(node) in layer.names])
+    if close := [each for each in own if each.is_close]:
+        return close
+    before = explaining([node for node in graph if any(made.name in layer.sources for made in node.outputs)])
+    return [*own, *(replace(each, is_close=False) for each in before if each.is_close)]
+
+
+def _after_trying(advice: Sequence[Advice], tried: Compiled, catalog: Catalog) -> list[Advice]:
     """Where the first falls short, its own traces say what is still to be widened."""
     first = replace(advice[0], compiled=tried.outcome)
-    if not (tried.outcome.kind.is_over_the_limit and tried.options.bits == 8 and tried.layers):
+    if not (tried.outcome.kind is Kind.ACCURACY_LOSS and tried.options.bits == 8 and tried.layers):
         return [first, *advice[1:]]
-    more = Precision(tried).by_list(SHARE_OF_LIMIT * (tried.outcome.limit or 0))
+    more = Precision(tried, catalog).by_list(SHARE_OF_LIMIT * (tried.outcome.limit or 0))
     return [first, *(replace(each, options={**first.options, **each.options}) for each in more), *advice[1:]]

@@ -12,15 +12,17 @@ from onnx import helper
 
 from tidl_regress.backends.embedded.accumulators import JOINS
 from tidl_regress.backends.embedded.storage import MOVE_ONLY, WEIGHTED
+from tidl_regress.catalog import Catalog
 from tidl_regress.compare import Array, Frames, compare
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
 from tidl_regress.graphs.meanings import meanings
+from tidl_regress.graphs.nodes import label
 from tidl_regress.graphs.products import macs_of
 from tidl_regress.graphs.view import view
 from tidl_regress.harness.layers import TracedLayer, Values
 from tidl_regress.harness.noise import healthy_difference
-from tidl_regress.options import OptionValue
+from tidl_regress.options import Config, OptionValue
 from tidl_regress.outcome import Outcome
 
 WIDE = "advanced_options:output_feature_16bit_names_list"
@@ -60,8 +62,15 @@ class Advice:
 class Precision:
     """Adding each layer's own error to the float model gives the traced run. Leaving one out widens it."""
 
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: Compiled, catalog: Catalog) -> None:
         self._compiled, self._model = compiled, compiled.subject.job.model
+        self._graph, flow = view(self._model).graph, compiled.options.flow
+        self._pitfalls = [
+            case
+            for case in catalog.cases.values()
+            if case.header.trigger == "exact"
+            and any(WIDE in each.options_in(flow).tidl for each in case.variants)
+        ]
         self._layers = {
             layer.tensor: layer
             for layer in compiled.layers
@@ -99,12 +108,12 @@ class Precision:
         """The fewest of the worst layers that will do, less each one that the others make needless."""
 
         def traced(chosen: Sequence[str]) -> float:
-            widened = self._with_joins(chosen)
+            widened = self.widened(chosen)
             return self._error_with({name: (wide if name in widened else narrow)[name] for name in narrow})
 
         @cache
         def modelled(*chosen: str) -> float:
-            return self._modelled({**options, WIDE: ",".join(self._with_joins(chosen))})
+            return self._modelled({**options, WIDE: ",".join(self.widened(chosen))})
 
         ranked = [loss.layer.tensor for loss in self.losses if "," not in loss.layer.tensor]
         if traced(ranked) > aim:
@@ -119,8 +128,17 @@ class Precision:
             if modelled(*ranked) > aim:
                 return
             chosen = ranked[: _least(len(chosen) + 1, len(ranked), lambda n: modelled(*ranked[:n]) <= aim)]
-        names, error = self._with_joins(chosen), max(traced(chosen), modelled(*chosen))
+        names, error = self.widened(chosen), max(traced(chosen), modelled(*chosen))
         yield Advice({**options, WIDE: ",".join(names)}, error, self._share_of_macs(names))
+
+    def widened(self, chosen: Collection[str]) -> list[str]:
+        """With both sides of each layer that a known case gets wrong between two widths."""
+        names, compiled = self._with_joins(chosen), self._compiled
+        config = Config(compiled.target, compiled.options.updated({WIDE: ",".join(names)}))
+        hit = {label(node) for case in self._pitfalls for node in case.suspects(self._graph, config)}
+        sides = {n for each in compiled.layers if hit & {*each.names} for n in (each.tensor, *each.sources)}
+        more = sides.intersection(layer.tensor for layer in compiled.layers).difference(names)
+        return self.widened({*names, *more}) if more else names
 
     def _with_joins(self, chosen: Collection[str]) -> list[str]:
         """With the user's own list. An 8-bit sum of unlike widths scales the wider operand to nothing."""
@@ -174,7 +192,7 @@ class Precision:
 
     def _share_of_macs(self, widened: Collection[str]) -> float:
         """A layer that reads 16 bits computes with 16 bits too."""
-        macs = {node.outputs[0].name: macs_of(node) or 0 for node in view(self._model).graph}
+        macs = {node.outputs[0].name: macs_of(node) or 0 for node in self._graph}
         wide = {
             node.output[0]
             for layer in self._compiled.layers
