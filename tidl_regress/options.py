@@ -30,7 +30,7 @@ KNOWN_OPTIONS = frozenset(
         *(f"advanced_options:{name}" for name in _ADVANCED.split()),
     ]
 )
-_FOLDERS = (
+FOLDER_OPTIONS = (
     "tidl_tools_path",
     "artifacts_folder",
     "advanced_options:temp_buffer_dir",
@@ -69,7 +69,7 @@ class Options:
     def __post_init__(self) -> None:
         # TI's tools ignore a misspelt key and pass booleans through str(), both without a word.
         for name, value in self.tidl.items():
-            if name in _FOLDERS:
+            if name in FOLDER_OPTIONS:
                 raise UserError(f"Each run gets its own {name}.", "Leave that option out.")
             if name not in KNOWN_OPTIONS:
                 raise UserError(f"Unknown compile option {name!r}. {nearest(name, KNOWN_OPTIONS)}")

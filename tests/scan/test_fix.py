@@ -56,7 +56,7 @@ def test_the_decoder_is_ungrouped_and_computes_the_same(tmp_path):
     # Deconvolutions of 64 and 256 pixels with 16x16 weights a group, then 16 times as many.
     others = 256 * 16 * 16 * 9 + 1024 * 2 * 16
     assert f"MACs: {320 * 256 + others:,} -> {320 * 256 * 16 + others:,}" in ended.out
-    assert "No rewrite has been confirmed on TI's tools." in ended.out
+    assert "Not compiled or run with TIDL" in ended.out
     written = assert_same(out, centernet_decoder())
     assert [node.name for node in written.graph.node] == ["up1", "mix", "act", "up2", "head"]
     assert written.graph.input == centernet_decoder().graph.input

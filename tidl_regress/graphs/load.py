@@ -68,6 +68,19 @@ def read_model(path: Path) -> onnx.ModelProto:
     _read_in(
         [t for t in _find_external_data(model, path) if _length(t) <= LARGE_BYTES or _is_integer_list(t)]
     )
+    return _checked(model)
+
+
+def adopt_model(model: onnx.ModelProto) -> onnx.ModelProto:
+    """`read_model` for one that is in memory, and stays as it is."""
+    if not (model.ir_version and model.graph.output and model.opset_import):
+        raise UserError("it lacks an IR version, an opset or an output")
+    if _external(model):
+        raise UserError("its external data is not loaded; give the path of its file instead")
+    return _checked(copy.deepcopy(model))
+
+
+def _checked(model: onnx.ModelProto) -> onnx.ModelProto:
     if model.functions:
         try:
             model = onnx.inliner.inline_local_functions(model)

@@ -24,6 +24,8 @@ class Prediction:
     """The nodes that will fail the compile, with the message."""
     assumed: tuple[str, ...]
     """What had no source for this release, and what stood in for it."""
+    refused: frozenset[str] = frozenset()
+    """The nodes that are on Arm for a fault of their own, and not for how the graph was cut."""
 
 
 def predict(model: ir.Model, config: Config, *, with_assumptions: bool = True) -> Prediction:
@@ -49,7 +51,8 @@ def predict(model: ir.Model, config: Config, *, with_assumptions: bool = True) -
     offloaded = [layer for node, layer in layers.items() if node not in on_arm and node not in fused]
     is_cut = config.options.flow is not Flow.TIDLRT and bool(on_arm) and len(refused) < len(layers)
     assumed = assumptions(config.release, setup, offloaded, [layers[node] for node in refused], is_cut)
-    return Prediction(placement, reasons, by_name(errors), tuple(assumed) if with_assumptions else ())
+    stated = tuple(assumed) if with_assumptions else ()
+    return Prediction(placement, reasons, by_name(errors), stated, frozenset(map(label, refused)))
 
 
 def _check(layers: Iterable[Layer], flow: Flow) -> tuple[dict[Node, str], dict[Node, str]]:

@@ -148,7 +148,15 @@ def _in_placement(before: Outcome, after: Outcome) -> tuple[Change, str] | None:
     if (before.placement is None) != (after.placement is None):
         return Change.NOT_COMPARABLE, "only one side says where the nodes went"
     if lost := _moved(before, after):
-        return Change.LOST_OFFLOAD, f"now on Arm: {some(sorted(lost), MOST_NAMES)}"
+        words = f"now on Arm: {some(sorted(lost), MOST_NAMES)}"
+        if (
+            before.placement
+            and after.placement
+            and (freed := {*before.placement.arm} - {*after.placement.arm})
+        ):
+            counts = f"{len(before.placement.arm)} -> {len(after.placement.arm)}"
+            words = f"nodes on Arm: {counts}; {len(freed)} came off it, but {words}"
+        return Change.LOST_OFFLOAD, words
     if gained := _moved(after, before):
         # What was wrong already must not hide behind a gain.
         drift = _in_accuracy(before, after)

@@ -127,11 +127,12 @@ class Replacement:
             self._graph, self.node, [self.node], self._nodes, old, results
         )
 
-    def _value(self, operand: Operand) -> ir.Value | None:
-        if not isinstance(operand, np.ndarray):
-            return operand
-        self._constants.append(new_constant(fresh_name(self._graph, f"{label(self.node)}_const"), operand))
+    def constant(self, data: Array) -> ir.Value:
+        self._constants.append(new_constant(fresh_name(self._graph, f"{label(self.node)}_const"), data))
         return self._constants[-1]
+
+    def _value(self, operand: Operand) -> ir.Value | None:
+        return self.constant(operand) if isinstance(operand, np.ndarray) else operand
 
 
 def evened(pads: Sequence[int], strides: Sequence[int]) -> tuple[list[int], list[int]]:

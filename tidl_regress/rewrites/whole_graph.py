@@ -22,7 +22,7 @@ NO_OPS = ("Dropout", "Identity")
 _OLDEST_OPSET = 7
 """That ONNX Runtime loads."""
 _REMEMBERED_BYTES = 4096
-_NEVER_FOLDED = frozenset(
+NEVER_FOLDED = frozenset(
     ["Bernoulli", "DequantizeLinear", "Dropout", "Multinomial", "QuantizeLinear"]
     + [f"Random{kind}{like}" for kind in ("Normal", "Uniform") for like in ("", "Like")]
 )
@@ -144,7 +144,7 @@ def _evaluated(node: Node) -> list[Array] | None:
         sizes = shape[attribute(node, "start", 0) : attribute(node, "end")]
         return [np.array(sizes if node.op_type == "Shape" else math.prod(shape), np.int64)]
     if (
-        node.op_type in _NEVER_FOLDED
+        node.op_type in NEVER_FOLDED
         or variable_inputs(node)
         or not onnx.defs.has(node.op_type, opset_of(node))
     ):

@@ -5,41 +5,32 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-import onnx_ir as ir
-from onnx_ir.passes.common import RemoveUnusedNodesPass
-
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.errors import UserError
-from tidl_regress.graphs.load import errors_about
-from tidl_regress.graphs.nodes import label, variable_inputs
-from tidl_regress.graphs.shapes import with_shapes
+from tidl_regress.graphs.nodes import Node, label, variable_inputs
 from tidl_regress.graphs.view import opset
 from tidl_regress.offload.kernels import without_kernel
 from tidl_regress.options import Config
-from tidl_regress.rewrites import CannotRewrite, Rewrite, require
+from tidl_regress.rewrites import CannotRewrite, require
 from tidl_regress.rewrites.defaults import Defaults
 from tidl_regress.rewrites.whole_graph import NO_OPS, fold_constants, fold_graph
+from tidl_regress.scan.arm import on_arm
 from tidl_regress.scan.equivalence import agreement
-from tidl_regress.scan.network import Network
+from tidl_regress.scan.network import Network, rewritten
+from tidl_regress.scan.offloading import FormSearch, geometry, grouped, unwelcome
 from tidl_regress.scan.opsets import lower_forms
 from tidl_regress.scan.pieces import changed_pieces
-from tidl_regress.scan.result import Finding, Level, Scan
+from tidl_regress.scan.remedies import rewrite_of
+from tidl_regress.scan.result import AppliedRewrite, Finding, Level, Scan
 from tidl_regress.scan.scanner import Scanner
 
 ROUNDS = 3
 """One rewrite can open the way for another, as folding does when it makes shapes known."""
+MAX_GROUPS = 8
+"""Of one operator, that are searched one by one."""
 FOLDING, OPSET, IR_VERSION = "constant folding", "opset", "IR version"
 """The steps that have no case."""
-
-
-@dataclass(frozen=True)
-class AppliedRewrite:
-    summary: str
-    case: str | None = None
-    """None for a change to the file as a whole."""
-    nodes: tuple[str, ...] = ()
-    exact: bool = True
 
 
 @dataclass(frozen=True)
@@ -86,9 +77,12 @@ class Draft:
         self._keep(self._loadable(self.latest))
         for _ in range(ROUNDS):
             count = len(self.versions)
+            self._try_folding()
             for case in [found.case for found in self.latest.scan.matches]:
                 self._try_case(case, exact)
-            self._try_folding()
+            if exact:
+                self._try_forms()
+            self._keep(self._loadable(self.latest))
             if len(self.versions) == count:
                 break
 
@@ -112,9 +106,9 @@ class Draft:
 
     def _try_folding(self) -> None:
         """Worth trying with no case behind it: TIDL takes only initializers for constants."""
-        network, on_arm = self.latest.network, self.latest.scan.prediction.reasons
+        network, refused = self.latest.network, self.latest.scan.prediction.reasons
         if FOLDING not in self.barred and any(
-            not variable_inputs(node) or (label(node) in on_arm and node.op_type in {"Shape", *NO_OPS})
+            not variable_inputs(node) or (label(node) in refused and node.op_type in {"Shape", *NO_OPS})
             for node in network.viewed.graph
         ):
             trial = replace(network)
@@ -125,12 +119,46 @@ class Draft:
                 self._weigh(folded, FOLDING, must_gain=True)
             except _Differs as objection:
                 self.barred[FOLDING] = str(objection)
-            except CannotRewrite:
-                pass  # no case asked for it
+            except CannotRewrite as objection:
+                self.left[FOLDING] = str(objection)
+
+    def _try_forms(self) -> None:
+        """For each operator that is refused: on all its nodes at once, and then on those that are alike."""
+        for operator in dict.fromkeys(node.op_type for node in _unwelcome(self.latest)):
+            if (step := on_arm(operator)) not in self.barred:
+                search = FormSearch(self.scanner.config)
+                while (nodes := self._refused(operator)) and self._take_detour(search, nodes, step):
+                    pass
+                alike = grouped(nodes, geometry)
+                for names in alike if 1 < len(alike) <= MAX_GROUPS and search.objections else ():
+                    if group := [node for node in self._refused(operator) if label(node) in names]:
+                        self._take_detour(search, group, step)
+                if nodes:
+                    self.left[step] = "; ".join(dict.fromkeys(search.objections)) or search.declined
+
+    def _refused(self, operator: str) -> list[Node]:
+        computed = self.latest.network.computes_constants
+        return [node for node in _unwelcome(self.latest) if node.op_type == operator and node not in computed]
+
+    def _take_detour(self, search: FormSearch, nodes: list[Node], step: str) -> bool:
+        for detour in search.detours(self.latest.network, nodes):
+            try:
+                self._weigh(self._next(self.latest, detour.network, *detour.changes), step, must_gain=True)
+            except CannotRewrite as objection:
+                search.objections.append(str(objection))
+            else:
+                return True
+        return False
 
     def _weigh(self, new: Version, step: str, must_gain: bool) -> None:
         """Keeps it, unless it trades one trouble for another, or only aims at speed and gains none."""
         old, release = self.latest, self.scanner.config.release
+        touched = {name for change in new.changes[len(old.changes) :] for name in change.nodes}
+        # What may befall the user's own nodes once they are offloaded is for the report, and bars no step.
+        spared = (
+            set(map(label, old.network.nodes(())) if step == FOLDING else old.scan.prediction.reasons)
+            - touched
+        )
         for _ in range(ROUNDS):  # a defect that it runs into may have a rewrite too
             for case, nodes in _new_defects(old.scan, new.scan).items():
                 if (rewrite := rewrite_of(case)) and rewrite.exact and case.id not in self.barred:
@@ -138,7 +166,8 @@ class Draft:
                         new = self._rewritten(new, case, nodes)
         # Of some defects only a fix is known, and no harm. That is no reason to keep a likely one.
         is_cure = _troubles(new)[0] < _troubles(old)[0]
-        if met := [c for c in _new_defects(old.scan, new.scan) if not (is_cure and _harm_is_unknown(c))]:
+        met = [c for c in _new_defects(old.scan, new.scan, spared) if not (is_cure and _harm_is_unknown(c))]
+        if met:
             raise CannotRewrite(f"it would lead into {', '.join(case.id for case in met)}")
         lacked = set(without_kernel(old.network.model, release).values())
         if set(without_kernel(new.network.model, release).values()) - lacked:
@@ -147,7 +176,7 @@ class Draft:
             raise CannotRewrite(f"ONNX Runtime {release.runtime} has no kernel for {min(added)}")
         was, now = _troubles(old), _troubles(new)
         require(now[0] <= was[0], "it would bring on another issue")
-        require(now <= was, "it would leave more on Arm")
+        require(now[:2] <= was[:2], "it would leave more on Arm")
         require(now < was or not must_gain, "it is predicted to gain nothing")
         self._keep(replace(self._loadable(new) if lacked else new, step=step))
 
@@ -194,25 +223,16 @@ class Draft:
             )
         return new
 
-    def _next(self, old: Version, network: Network, change: AppliedRewrite) -> Version:
+    def _next(self, old: Version, network: Network, *changes: AppliedRewrite) -> Version:
         error, wrong = old.error, []
-        for piece in changed_pieces(old.network.viewed, network.viewed) if change.exact else ():
+        for piece in changed_pieces(old.network.viewed, network.viewed) if changes[0].exact else ():
             found = agreement(piece)
             error = max(error, found.error)
             if found.mismatch:
                 wrong.append((found.mismatch, piece.nodes))
         if wrong:
             raise _Differs(wrong[0][0], {name for _, nodes in wrong for name in nodes})
-        return Version(network, self.scanner.scan(network), (*old.changes, change), error)
-
-
-def rewrite_of(case: Case) -> Rewrite | None:
-    found = getattr(case.code, "rewrite", None)
-    if found is None or isinstance(found, Rewrite):
-        return found
-    raise UserError(
-        f"{case.folder / 'model.py'}: `rewrite` must be a function marked with @rewrite(exact=...)"
-    )
+        return Version(network, self.scanner.scan(network), (*old.changes, *changes), error)
 
 
 def apply(case: Case, names: Iterable[str], trial: Network, config: Config) -> dict[str, str]:
@@ -242,24 +262,8 @@ def apply(case: Case, names: Iterable[str], trial: Network, config: Config) -> d
     return declined
 
 
-def rewritten(trial: Network) -> Network:
-    """The network that `trial.viewed` has become, less what is now unused."""
-    model, graph = trial.viewed, trial.viewed.graph
-    lists_weights = model.ir_version < 4  # where every initializer is an input too
-    for value in [v for v in graph.inputs if lists_weights and v.is_initializer()]:
-        graph.inputs.remove(value)
-    RemoveUnusedNodesPass()(model)
-    if lists_weights:
-        graph.inputs.extend(graph.initializers.values())
-    with errors_about(trial.path):
-        try:
-            return Network(trial.path, with_shapes(ir.serde.serialize_model(model), {}))
-        except ir.serde.SerdeError as error:
-            raise UserError(f"it is not a valid model: {error.__cause__}") from None
-
-
-def _new_defects(before: Scan, after: Scan) -> dict[Case, list[str]]:
-    """The nodes that a defect can now reach, and could not before."""
+def _new_defects(before: Scan, after: Scan, spared: Collection[str] = ()) -> dict[Case, list[str]]:
+    """The nodes that a defect can now reach, and could not before. On `spared` ones it must be likely."""
     had = {found.case.id: _exposed(found, before) for found in before.findings}
     met = {}
     for found in after.findings:
@@ -267,7 +271,8 @@ def _new_defects(before: Scan, after: Scan) -> dict[Case, list[str]]:
         # A broad trigger fires on healthy nodes too. It counts only in a model that it spared before.
         counts = header.trigger == "exact" or not earlier
         is_harmful = header.kind == "defect" and found.symptom is not Symptom.FALLBACK
-        if counts and is_harmful and (nodes := [n for n in _exposed(found, after) if n not in earlier]):
+        known = {*earlier, *(spared if found.level is Level.POSSIBLE else ())}
+        if counts and is_harmful and (nodes := [n for n in _exposed(found, after) if n not in known]):
             met[found.case] = nodes
     return met
 
@@ -282,12 +287,17 @@ def _exposed(found: Finding, scan: Scan) -> list[str]:
     return [node for node in found.nodes if is_anywhere or node not in scan.prediction.reasons]
 
 
-def _troubles(version: Version) -> tuple[int, int]:
-    """The nodes that block, then the nodes on Arm that have work to do."""
+def _unwelcome(version: Version) -> list[Node]:
+    return unwelcome(version.network, version.scan.prediction, version.scan.config)
+
+
+def _troubles(version: Version) -> tuple[int, int, int]:
+    """The nodes that block; those that are refused and have work to do; and those that have none."""
     scan = version.scan
     blocking = {
         *scan.compile_errors,
         *(node for found in scan.findings if found.blocks for node in found.nodes),
     }
-    idle = set(map(label, version.network.nodes(["Identity"])))
-    return len(blocking), len(set(scan.prediction.placement.arm) - idle)
+    refused, computed = set(_unwelcome(version)), version.network.computes_constants
+    idle = refused.intersection(version.network.nodes(["Identity"])) | computed
+    return len(blocking), len(refused - idle), len(idle)

@@ -39,6 +39,8 @@ def graded(
         doubts.append("the nodes are predicted to stay on Arm")
         # The importer looks at every node, so it can still fail on one that it would not offload.
         is_remote |= is_broad and header.stage is not Stage.COMPILE
+    if header.kind == "limit" and symptom is Symptom.COMPILE_ERROR and prediction.errors.keys() >= {*nodes}:
+        is_remote = False  # the prediction backs it, and its way out is needed
     if not nodes:
         return None
     level = Level.REMOTE if is_remote else Level.POSSIBLE if doubts else Level.LIKELY

@@ -9,17 +9,21 @@ from pathlib import Path
 
 import onnx
 import onnx_ir as ir
+from onnx_ir.passes.common import RemoveUnusedNodesPass
 
-from tidl_regress.backends.embedded import optimised
 from tidl_regress.errors import UserError
-from tidl_regress.graphs.load import errors_about, read_model, with_weights
-from tidl_regress.graphs.nodes import Node
+from tidl_regress.graphs.load import adopt_model, errors_about, read_model, with_weights
+from tidl_regress.graphs.nodes import Node, variable_inputs
 from tidl_regress.graphs.shapes import Shapes, reopened, sizes_of, unfixed_inputs, with_shapes
 from tidl_regress.graphs.view import view
-from tidl_regress.rewrites.whole_graph import fold_graph
+from tidl_regress.rewrites.whole_graph import NEVER_FOLDED, fold_graph
 
 # Without a handler, its remarks reach the terminal with the model's names unescaped.
 logging.getLogger("onnx_ir").addHandler(logging.NullHandler())
+
+IN_MEMORY = Path("<ModelProto>")
+"""Stands for the path of a model that came from no file."""
+_NOT_CONSTANT = NEVER_FOLDED | {"If", "Loop", "Scan"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +36,20 @@ class Network:
 
     @classmethod
     def read(
-        cls, path: Path, shapes: Shapes, *, shared: bool = False, resized: Sequence[Mapping[int, int]] = ()
+        cls,
+        source: Path | onnx.ModelProto,
+        shapes: Shapes,
+        *,
+        shared: bool = False,
+        resized: Sequence[Mapping[int, int]] = (),
     ) -> "Network":
         """Shapes that are `shared` with other models may name inputs that this one lacks.
 
         `resized` has sizes by axis for each input in turn, which replace the file's own.
         """
+        path = source if isinstance(source, Path) else IN_MEMORY
         with errors_about(path):
-            stated = read_model(path)
+            stated = read_model(source) if isinstance(source, Path) else adopt_model(source)
             already = _shaped(stated)
             inputs = {value.name for value in stated.graph.input}
             shapes = {**reopened(stated, resized), **shapes}
@@ -59,6 +69,8 @@ class Network:
     @cached_property
     def optimised(self) -> "Network":
         """As ONNX Runtime's optimiser hands it to TIDL."""
+        from tidl_regress.backends.embedded import optimised  # Slow to load, and seldom needed.
+
         with errors_about(self.path):
             return Network(self.path, with_shapes(optimised(with_weights(self.model)), {}))
 
@@ -68,6 +80,16 @@ class Network:
         folded = replace(self)
         fold_graph(folded.viewed.graph)
         return folded
+
+    @cached_property
+    def computes_constants(self) -> frozenset[Node]:
+        """The nodes whose results do not depend on the inputs' values. Quantised weights do not count."""
+        found: set[Node] = set()
+        for node in self.viewed.graph:
+            is_fixed = all(value.producer() in found for value in variable_inputs(node))
+            if node.op_type in {"Shape", "Size"} or (is_fixed and node.op_type not in _NOT_CONSTANT):
+                found.add(node)
+        return frozenset(found)
 
     def nodes(self, operators: Iterable[str]) -> list[Node]:
         """Those of these types, or all for none, in the graph's order and with the nodes of bodies."""
@@ -102,6 +124,22 @@ class Network:
         for at, node in enumerate(self._nodes):
             places[node.op_type].append(at)
         return places
+
+
+def rewritten(trial: Network) -> Network:
+    """The network that `trial.viewed` has become, less what is now unused."""
+    model, graph = trial.viewed, trial.viewed.graph
+    lists_weights = model.ir_version < 4  # where every initializer is an input too
+    for value in [v for v in graph.inputs if lists_weights and v.is_initializer()]:
+        graph.inputs.remove(value)
+    RemoveUnusedNodesPass()(model)
+    if lists_weights:
+        graph.inputs.extend(graph.initializers.values())
+    with errors_about(trial.path):
+        try:
+            return Network(trial.path, with_shapes(ir.serde.serialize_model(model), {}))
+        except ir.serde.SerdeError as error:
+            raise UserError(f"it is not a valid model: {error.__cause__}") from None
 
 
 def _shaped(model: onnx.ModelProto) -> set[str]:

@@ -1,10 +1,13 @@
-"""Ways out that are compile options, ready to paste."""
+"""A case's ways out: its rewrite, and compile options that are ready to paste."""
 
 from collections.abc import Iterator
 
+from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import NODES
+from tidl_regress.errors import UserError
 from tidl_regress.options import Config, Options, OptionValue
 from tidl_regress.outcome import Flow
+from tidl_regress.rewrites import Rewrite
 from tidl_regress.scan.result import Finding, Scan
 from tidl_regress.scan.scanner import is_about_optimiser
 
@@ -12,6 +15,15 @@ _DENY = "deny_list"
 OPTIMISER_OFF = (
     "session_options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL"
 )
+
+
+def rewrite_of(case: Case) -> Rewrite | None:
+    found = getattr(case.code, "rewrite", None)
+    if found is None or isinstance(found, Rewrite):
+        return found
+    raise UserError(
+        f"{case.folder / 'model.py'}: `rewrite` must be a function marked with @rewrite(exact=...)"
+    )
 
 
 def options_for(scan: Scan) -> dict[str, dict[str, OptionValue]]:

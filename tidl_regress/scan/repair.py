@@ -1,39 +1,34 @@
 """`fix` from end to end: the steps, a check of the whole model, and the file."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tidl_regress.destinations import Destinations
 from tidl_regress.files import real_path, write_whole
 from tidl_regress.graphs.load import errors_about, with_weights
-from tidl_regress.graphs.products import macs_of
+from tidl_regress.graphs.nodes import label
 from tidl_regress.rewrites import Rewrite
-from tidl_regress.scan.draft import AppliedRewrite, Draft, Version, rewrite_of
+from tidl_regress.scan.arm import on_arm
+from tidl_regress.scan.confirmation import RunRequest, confirm
+from tidl_regress.scan.draft import FOLDING, Draft, Version
 from tidl_regress.scan.equivalence import Original
-from tidl_regress.scan.network import Network
-from tidl_regress.scan.result import Scan
+from tidl_regress.scan.network import IN_MEMORY, Network
+from tidl_regress.scan.offloading import macs
+from tidl_regress.scan.remedies import rewrite_of
+from tidl_regress.scan.result import AppliedRewrite, Fix
 from tidl_regress.scan.scanner import Scanner
 
 
-@dataclass(frozen=True)
-class Fix:
-    output: Path
-    before: Scan
-    after: Scan
-    changes: tuple[AppliedRewrite, ...]
-    left: dict[str, str]
-    """Why a case's rewrite was not applied, by case; and why any other step was dropped."""
-    error: float
-    """The worst normalised error against the original, on this machine's CPU."""
-    macs: tuple[int | None, int | None]
-    """Before and after; None where a shape is unknown."""
-
-
-def repair(network: Network, output: Path, scanner: Scanner, *, inexact: bool = False) -> Fix:
+def repair(
+    network: Network, output: Path, scanner: Scanner, *, inexact: bool = False, run: RunRequest | None = None
+) -> Fix:
     """An exact rewrite that does not reproduce the original's results is left out."""
     roots = {case.folder.parent for case in scanner.cases}
-    Destinations(models=[network.path], options=scanner.config.options.tidl, cases=roots).file("-o", output)
+    models, files = [network.path] if network.path != IN_MEMORY else [], [run.inputs] if run else []
+    Destinations(models=models, files=files, options=scanner.config.options.tidl, cases=roots).file(
+        "-o", output
+    )
     with errors_about(network.path):
         original = Original(with_weights(network.model))
     before, count = scanner.scan(network), network.unstated_shapes
@@ -52,8 +47,13 @@ def repair(network: Network, output: Path, scanner: Scanner, *, inexact: bool = 
         for finding in after.findings
         if (rewrite := rewrite_of(finding.case))
     }
-    counts = macs(network), macs(written)
-    return Fix(output, before, after, draft.latest.changes, left | draft.barred, error, counts)
+    refused = (on_arm(node.op_type) for node in written.nodes(()) if label(node) in after.prediction.refused)
+    left |= {step: draft.left[step] for step in refused if step in draft.left}
+    counts = macs(network.nodes(())), macs(written.nodes(()))
+    if written.computes_constants and FOLDING in draft.left:
+        left[FOLDING] = draft.left[FOLDING]
+    seen = confirm(after, run) if run else None
+    return Fix(output, before, after, draft.latest.changes, left | draft.barred, error, counts, seen)
 
 
 def _improve(draft: Draft, original: Original, *, exact: bool) -> float:
@@ -73,12 +73,6 @@ def _improve(draft: Draft, original: Original, *, exact: bool) -> float:
             return max(error, draft.latest.error)
         first = next(at for at in range(sound, len(draft.versions)) if objection(draft.versions[at])[1])
         draft.take_back(first, f"the whole model would differ from the original on the CPU ({mismatch})")
-
-
-def macs(network: Network) -> int | None:
-    """Multiply-accumulates in the convolutions and matrix products of one run."""
-    counts = [macs_of(node) for node in network.nodes(["Conv", "ConvTranspose", "Gemm", "MatMul"])]
-    return None if None in counts else sum(filter(None, counts))
 
 
 def _why_left(rewrite: Rewrite, inexact: bool) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import State
+from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import status
-from tidl_regress.scan.draft import rewrite_of
-from tidl_regress.scan.remedies import lines_to_paste
-from tidl_regress.scan.repair import Fix
-from tidl_regress.scan.result import Finding, Level, Scan
+from tidl_regress.scan.arm import nameless, on_arm
+from tidl_regress.scan.remedies import lines_to_paste, options_for, rewrite_of
+from tidl_regress.scan.result import Finding, Fix, Level, Scan
 from tidl_regress.text import columns, counted, some
 
 NO_FINDINGS = "No known issue matches."
@@ -21,17 +21,14 @@ FEW = 4
 
 
 def scan_lines(scan: Scan, *, unfold: bool = False) -> Iterator[str]:
-    yield f"{scan.model} on {scan.config.target}, {_settings(scan)}"
-    yield from (f"Warning: {warning}" for warning in scan.warnings)
-    yield ""
-    yield from _findings(scan, unfold)
-    yield ""
-    yield from _offload(scan, unfold)
+    yield f"{scan.model} on {scan.config.target}, {settings_of(scan)}"
+    yield _verdict(scan)
+    yield from _details(scan, unfold)
 
 
 def table_lines(scans: Sequence[Scan]) -> Iterator[str]:
     """One model on several targets."""
-    yield f"{scans[0].model}, {_settings(scans[0])}"
+    yield f"{scans[0].model}, {settings_of(scans[0])}"
     for text in dict.fromkeys(warning for scan in scans for warning in scan.warnings):
         targets = [str(scan.config.target) for scan in scans if text in scan.warnings]
         yield f"Warning{'' if len(targets) == len(scans) else ' for ' + ', '.join(targets)}: {text}"
@@ -47,25 +44,29 @@ def table_lines(scans: Sequence[Scan]) -> Iterator[str]:
     yield ""
     yield from columns(rows)
     yield ""
-    yield (
-        "Inferred evidence is carried from another release or SoC. Scan one target for the details."
-        if cases
-        else NO_FINDINGS
-    )
+    yield from (f"Too little offload on {s.config.target}: {why}." for s in scans for why in s.shortfalls)
+    if all(map(_is_clear, scans)):
+        yield NO_FINDINGS
+    else:
+        carried = "Inferred evidence is carried from another release or SoC. " * bool(cases)
+        yield f"{carried}Scan one target for the details."
 
 
 def fix_lines(fix: Fix) -> Iterator[str]:
     before, after = fix.before, fix.after
-    yield f"{before.model} on {before.config.target}, {_settings(before)}"
+    yield f"{before.model} on {before.config.target}, {settings_of(before)}"
     yield ""
     for change in fix.changes:
         lead = f"{change.case}: " if change.case else ""
         yield f"{lead}{change.summary}{'' if change.exact else ' This changes the numbers.'}"
         if change.nodes:
             yield f"  nodes: {_some(change.nodes, unfold=False)}"
+    by_operator = {on_arm(operator) for group in after.arm for operator in group.nodes.values()}
     if not fix.changes:
         yield "Nothing was rewritten."
-    yield from (f"{case}: not rewritten: {reason}." for case, reason in fix.left.items())
+    yield from (
+        f"{case}: not rewritten: {reason}." for case, reason in fix.left.items() if case not in by_operator
+    )
     yield ""
     yield f"Wrote {fix.output}."
     is_exact = all(change.exact for change in fix.changes)
@@ -73,19 +74,16 @@ def fix_lines(fix: Fix) -> Iterator[str]:
     yield f"  observed on this CPU: {verdict} (worst error {fix.error:.1g})"
     yield f"  predicted offload: {_counts(before)} -> {_counts(after)}"
     yield f"  counted MACs: {' -> '.join('not known' if n is None else f'{n:,}' for n in fix.macs)}"
-    if any(change.case for change in fix.changes):
-        yield "  No rewrite has been confirmed on TI's tools."
-    yield from ("", f"Scanned again, {fix.output}:")
-    yield from (f"Warning: {warning}" for warning in after.warnings)
-    yield from _findings(after, unfold=False, offers_fix=False)
-    yield from _errors(after, unfold=False)
+    yield from ("", f"Scanned again, {fix.output}:", _verdict(after))
+    yield from _details(after, unfold=False, left=fix.left)
     if to_paste := lines_to_paste(after):
         yield from ("", "Ways out that are options, to paste where the model is compiled:")
         for case, lines in to_paste.items():
             yield from (f"{line}  # {case}" for line in lines)
+    yield from ("", *_run(fix))
 
 
-def _settings(scan: Scan) -> str:
+def settings_of(scan: Scan) -> str:
     options = scan.config.options
     return f"{options.bits} bits, {options.flow} flow, optimiser {'on' if options.optimiser else 'off'}"
 
@@ -93,8 +91,6 @@ def _settings(scan: Scan) -> str:
 def _findings(scan: Scan, unfold: bool, offers_fix: bool = True) -> Iterator[str]:
     shown = scan.matches if unfold else scan.findings
     folded = [found for found in shown if found.level is not Level.LIKELY and not unfold]
-    if not scan.findings:
-        yield NO_FINDINGS
     for finding in shown[: len(shown) - len(folded)]:
         yield from _in_full(finding, unfold, offers_fix)
     for finding in folded:
@@ -126,24 +122,83 @@ def _in_full(finding: Finding, unfold: bool, offers_fix: bool) -> Iterator[str]:
         yield from textwrap.wrap(text, WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))
 
 
-def _offload(scan: Scan, unfold: bool) -> Iterator[str]:
-    yield f"Predicted offload: {_counts(scan)}."
-    for reason, nodes in _by_message(scan.prediction.reasons).items():
-        yield from (f"  predicted on Arm: {reason}", f"    {_some(nodes, unfold)}")
-    yield from _errors(scan, unfold)
-    yield from (f"  assumed: {assumption}" for assumption in scan.prediction.assumed)
+def _verdict(scan: Scan) -> str:
+    """How much is offloaded, and what is likely wrong."""
+    likely = [found.case.id for found in scan.findings if found.blocks]
+    possible = sum(found.level is Level.POSSIBLE for found in scan.findings)
+    words = [f"Predicted offload: {_counts(scan)}."]
+    if scan.refusal or scan.compile_errors:
+        words.append("The compile is predicted to fail.")
+    if likely:
+        words.append(f"Likely to go wrong: {some(likely, FEW)}.")
+    if possible:
+        words.append(f"{counted(possible, 'possible issue')}.")
+    if scan.shortfalls:
+        words.append(f"Too little offload: {'; '.join(scan.shortfalls)}.")
+    return " ".join(words + [NO_FINDINGS] * _is_clear(scan))
+
+
+def _is_clear(scan: Scan) -> bool:
+    return not (scan.findings or scan.blocked) and bool(scan.prediction.placement.subgraphs)
+
+
+def _details(scan: Scan, unfold: bool, left: Mapping[str, str] | None = None) -> Iterator[str]:
+    """After `fix`, `left` takes the place of the offer to run it."""
+    yield from (f"Warning: {warning}" for warning in scan.warnings)
+    assumed = [f"assumed: {assumption}" for assumption in scan.prediction.assumed]
+    findings = _findings(scan, unfold, offers_fix=left is None)
+    for part in (_errors(scan, unfold), findings, _on_arm(scan, unfold, left), assumed):
+        if lines := list(part):
+            yield from ("", *lines)
+
+
+def _on_arm(scan: Scan, unfold: bool, left: Mapping[str, str] | None) -> Iterator[str]:
+    for group in scan.arm:
+        operators = sorted({*group.nodes.values()})
+        what = (
+            f"{len(group.nodes):,} {operators[0]}"
+            if len(operators) == 1
+            else counted(len(group.nodes), "node")
+        )
+        yield f"predicted on Arm: {what}: {group.reason}"
+        kinds = f" ({_some(operators, unfold)})" if len(operators) > 1 else ""
+        yield f"  {'nodes:':10}{_some([*group.nodes], unfold)}{kinds}"
+        why = (left or {}).get(on_arm(operators[0])) if "`fix`" in group.way_out else None
+        yield f"  {'left:':10}{why}" if why else f"  {'way out:':10}{group.way_out}"
 
 
 def _errors(scan: Scan, unfold: bool) -> Iterator[str]:
-    for message, nodes in _by_message(scan.compile_errors).items():
-        yield from (f"  predicted compile error: {message}", f"    {_some(nodes, unfold)}")
-
-
-def _by_message(messages: Mapping[str, str]) -> dict[str, list[str]]:
     nodes = defaultdict(list)
-    for node, message in messages.items():
-        nodes[message].append(node)
-    return nodes
+    for node, message in scan.compile_errors.items():
+        nodes[nameless(message, node)].append(node)
+    for message, names in nodes.items():
+        yield from (f"predicted compile error: {message}", f"  {'nodes:':10}{_some(names, unfold)}")
+        for found in scan.findings:
+            if (
+                found.case.header.workaround
+                and {*names} <= {*found.nodes}
+                and found.symptom is Symptom.COMPILE_ERROR
+            ):
+                yield from (
+                    f"  {'way out:':10}{line}" for line in lines_to_paste(scan).get(found.case.id, ())
+                )
+
+
+def _run(fix: Fix) -> Iterator[str]:
+    if not (run := fix.run):
+        yield "Not compiled or run with TIDL, so the result is only predicted."
+    elif not (run.origin and run.outcome):
+        yield f"The tools could not run it: {' '.join(run.notes)}"
+    else:
+        how = ", with the options above" if options_for(fix.after) else ""
+        yield f"Compiled and run{how}; {run.origin.words}: {run.outcome}"
+        if placed := run.outcome.placement:
+            is_same = placed.offloaded == fix.after.prediction.placement.offloaded
+            counts = (
+                f"{counted(len(placed.subgraphs), 'subgraph')}, {counted(len(placed.arm), 'node')} on Arm"
+            )
+            yield f"  offload: {counts}, {'as' if is_same else 'not as'} predicted"
+        yield from (f"  {note}" for note in run.notes)
 
 
 def _counts(scan: Scan) -> str:

@@ -10,7 +10,7 @@ from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.offload import Prediction
 from tidl_regress.options import Config
-from tidl_regress.outcome import Basis
+from tidl_regress.outcome import Basis, Kind, Origin, Outcome
 
 
 class Level(StrEnum):
@@ -58,6 +58,23 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class AppliedRewrite:
+    summary: str
+    case: str | None = None
+    """None for a change that no case asked for."""
+    nodes: tuple[str, ...] = ()
+    exact: bool = True
+
+
+@dataclass(frozen=True)
+class ArmGroup:
+    nodes: Mapping[str, str]
+    """The operator of each, by name."""
+    reason: str
+    way_out: str
+
+
+@dataclass(frozen=True)
 class Scan:
     """One model on one target."""
 
@@ -71,6 +88,9 @@ class Scan:
     warnings: tuple[str, ...]
     refusal: str | None = None
     """The predicted error that stops the compile before any node is looked at, as with a new IR version."""
+    arm: tuple[ArmGroup, ...] = ()
+    shortfalls: tuple[str, ...] = ()
+    """Where the predicted offload is less than the gate asks for."""
 
     @property
     def matches(self) -> tuple[Finding, ...]:
@@ -87,9 +107,11 @@ class Scan:
     @property
     def blocked(self) -> bool:
         """Whether it should fail a CI gate."""
-        return bool(self.refusal or self.compile_errors) or any(finding.blocks for finding in self.findings)
+        is_refused = self.refusal or self.compile_errors or self.shortfalls
+        return bool(is_refused) or any(finding.blocks for finding in self.findings)
 
     def as_json(self) -> dict[str, Any]:
+        groups = {node: group for group in self.arm for node in group.nodes}
         return {
             "model": str(self.model),
             "sdk": self.config.release.id,
@@ -102,9 +124,51 @@ class Scan:
             "ignored": [finding.case.id for finding in self.ignored],
             "offload_basis": Basis.PREDICTED,
             "subgraphs": [list(subgraph) for subgraph in self.prediction.placement.subgraphs],
-            "arm": [{"node": node, "reason": why} for node, why in self.prediction.reasons.items()],
+            "arm": [
+                {
+                    "node": node,
+                    "operator": groups[node].nodes[node],
+                    "reason": why,
+                    "way_out": groups[node].way_out,
+                }
+                for node, why in self.prediction.reasons.items()
+            ],
+            "shortfalls": list(self.shortfalls),
             "compile_errors": [{"node": node, "reason": why} for node, why in self.compile_errors.items()],
             "refusal": self.refusal,
             "assumed": list(self.prediction.assumed),
             "warnings": list(self.warnings),
         }
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    origin: Origin | None = None
+    outcome: Outcome | None = None
+    """None if the run could not be made; `notes` then says why."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        """A loss that healthy rounding explains is no defect, and no rewrite would cure it."""
+        return not self.outcome or self.outcome.kind not in {Kind.OK, Kind.FALLBACK, Kind.ACCURACY_LOSS}
+
+
+@dataclass(frozen=True)
+class Fix:
+    output: Path
+    before: Scan
+    after: Scan
+    changes: tuple[AppliedRewrite, ...]
+    left: dict[str, str]
+    """Why a case's rewrite was not applied, by case; and why any other step was dropped."""
+    error: float
+    """The worst normalised error against the original, on this machine's CPU."""
+    macs: tuple[int | None, int | None]
+    """Before and after; None where a shape is unknown."""
+    run: Confirmation | None = None
+    """None where no tools are set up for the target."""
+
+    @property
+    def blocked(self) -> bool:
+        return self.after.blocked or bool(self.run and self.run.failed)

@@ -14,6 +14,8 @@ from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
 from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.outcome import Flow
+from tidl_regress.scan.arm import arm_groups
+from tidl_regress.scan.gate import Gate
 from tidl_regress.scan.grading import graded
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.result import Finding, Level, Scan
@@ -22,8 +24,10 @@ from tidl_regress.scan.result import Finding, Level, Scan
 class Scanner:
     """One target and one set of compile options, for any number of models."""
 
-    def __init__(self, config: Config, catalog: Catalog, ignore: Iterable[str] = ()) -> None:
-        self.config = config
+    def __init__(
+        self, config: Config, catalog: Catalog, ignore: Iterable[str] = (), gate: Gate | None = None
+    ) -> None:
+        self.config, self._gate = config, gate or Gate()
         flow = config.options.flow
         self.cases = [c for c in catalog.cases.values() if c.header.trigger and flow in c.header.flows]
         self._ignored = {catalog.find(name).id for name in ignore}
@@ -56,6 +60,8 @@ class Scanner:
             prediction=prediction,
             warnings=tuple(warnings),
             refusal=refusal,
+            arm=arm_groups(imported, prediction, self.config),
+            shortfalls=tuple(self._gate.shortfalls(prediction.placement)),
         )
 
     def _refusal(self, network: Network, prediction: Prediction) -> str | None:
@@ -76,7 +82,10 @@ class Scanner:
         # With a toy, the status is the dearer question, and waits for a match.
         if not candidates or (not case.has_toy and self._status(case).state is State.WORKS):
             return []
-        return [label(node) for node in case.suspects(candidates, self.config)]
+        found = case.suspects(candidates, self.config)
+        # Only a case that is about arithmetic on constants has anything to say of it.
+        is_about_them = case.header.trigger == "exact" and case.header.symptom is not Symptom.FALLBACK
+        return [label(node) for node in found if is_about_them or node not in network.computes_constants]
 
     def _unmatched_names(self, network: Network) -> Iterable[str]:
         """TI's tools pass over a misspelt name without a word."""

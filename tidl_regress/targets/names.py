@@ -128,6 +128,31 @@ def every_target(socs: Iterable[str], known: Mapping[str, Release] = RELEASES) -
     return targets
 
 
+def is_span(typed: str) -> bool:
+    return typed.lower() == "all" or ".." in typed
+
+
+def spanned(typed: str, socs: Iterable[str], known: Mapping[str, Release] = RELEASES) -> Sequence[Target]:
+    """The targets for `all`, or for `FIRST..LAST`. An end may be left out. An SDK is all its releases."""
+    first, _, last = map(str.strip, (".." if typed.lower() == "all" else typed).partition(".."))
+    found = every_target(socs, known)
+    if first:
+        oldest = min((each.line, each.id) for each in _of_sdk(first, known))
+        found = [target for target in found if (target.release.line, target.release.id) >= oldest]
+    if last:
+        newest = max((each.line, each.id) for each in _of_sdk(last, known))
+        found = [target for target in found if (target.release.line, target.release.id) <= newest]
+    if not found:
+        raise UserError(
+            f"No release in {typed} serves that SoC. A range goes from old to new, as in 9.2..11.0."
+        )
+    return found
+
+
+def _of_sdk(typed: str, known: Mapping[str, Release]) -> list[Release]:
+    return [each for each in known.values() if each.line == _version(typed)] or find_releases(typed, known)
+
+
 def entries(lists: Iterable[str]) -> list[str]:
     return [entry.strip() for listed in lists for entry in listed.split(",") if entry.strip()]
 
