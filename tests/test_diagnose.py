@@ -74,7 +74,7 @@ def test_it_names_the_layer_that_loses_and_its_advice_makes_the_model_healthy(lo
 
 
 @pytest.mark.parametrize(
-    ("reader", "listed"), [("Neg(b)", "b"), ("Add(b, x)", "b,c"), ("HardSwish(b)", "b,c")]
+    ("reader", "listed"), [("Conv(b, u)", "b"), ("Add(b, x)", "b,c"), ("HardSwish(b)", "b,c")]
 )
 def test_a_list_takes_in_the_readers_that_go_wrong_between_two_widths(reader, listed):
     body = f"b = Conv(x, u) c = {reader} y = Conv(c, w)"
