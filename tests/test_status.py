@@ -1,7 +1,9 @@
 """How far evidence carries, and that every front gives the one status."""
 
 import json
+import re
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +17,7 @@ from tidl_regress.catalog.query import Query
 from tidl_regress.catalog.status import Grade, status
 from tidl_regress.catalog.toy import toy_of
 from tidl_regress.harness.trials import plan
+from tidl_regress.offload import alike
 from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
@@ -23,7 +26,7 @@ from tidl_regress.scan.network import Network
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.site.answers import answer
 from tidl_regress.site.entries import TARGETS, Entry
-from tidl_regress.targets import Selection, find_target
+from tidl_regress.targets import RELEASES, Selection, find_target
 
 CATALOG = load_catalog()
 entry_of = cache(Entry.of)
@@ -126,3 +129,13 @@ def test_the_cases_command_prints_that_status():
     assert [case["id"] for case in listed] == [
         name for name, case in CATALOG.cases.items() if status(case, target).state.is_issue
     ]
+
+
+def test_releases_count_as_alike_only_if_no_rule_names_one_between_them():
+    sources = (path for path in Path(alike.__file__).parent.rglob("*.py") if path.name != "assumptions.py")
+    named = {
+        name for path in sources for name in re.findall(r'"(\d\d(?:_\d\d){3})"', path.read_text("utf-8"))
+    }
+    assert named <= set(alike.NAMED.split())
+    first = {name: alike.first_alike(RELEASES[name]).id for name in ("09_02_09_00", "11_00_06_00")}
+    assert first == {"09_02_09_00": "09_02_06_00", "11_00_06_00": "11_00_06_00"}

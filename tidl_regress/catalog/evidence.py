@@ -94,6 +94,7 @@ class Evidence:
         self._by_runtime = case.header.component == "onnxruntime"
         self._points: dict[Release, list[Known]] = {}
         self._lineages: dict[tuple[str, Release | None], tuple[Release, ...]] = {}
+        self._stand_ins: dict[tuple[object, ...], Release] = {}
         self._rankings: dict[tuple[object, ...], list[Known]] = {}
 
     def along(self, target: Target, flows: Sequence[Flow], earlier: Known | None) -> Iterator[list[Known]]:
@@ -109,6 +110,12 @@ class Evidence:
                 points = [earlier.after(CARRIED) if is_carried else earlier, *points]
             if points:
                 yield points
+
+    def stand_in(self, release: Release) -> Release:
+        """The first release asked about for which `along` gives the same points."""
+        code = self._code(release)
+        outlook = tuple((each.id, self._code(each) == code) for each in self._with_points(release))
+        return self._stand_ins.setdefault(outlook, release) if release.row else release
 
     def _with_points(self, release: Release) -> tuple[Release, ...]:
         if (key := (release.id, release.parent)) not in self._lineages:

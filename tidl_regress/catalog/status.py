@@ -6,6 +6,7 @@ docs/verdicts.md gives the rules by which evidence is carried.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property, lru_cache
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.evidence import CARRIED, Evidence, Known, State, evidence_of
@@ -13,7 +14,7 @@ from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.toy import toy_of
 from tidl_regress.catalog.variant import Variant
 from tidl_regress.outcome import Basis, Flow, Kind, Origin, Stage
-from tidl_regress.targets import SOCS, Target
+from tidl_regress.targets import SOCS, Release, Target
 
 FLOW_NAMES = {Flow.ONNXRT: "the ONNX Runtime flow", Flow.TIDLRT: "the config-file flow"}
 """The flows that share TIDL's importer for ONNX, so that evidence from one bears on the other."""
@@ -52,7 +53,7 @@ class Status:
     promise: str = ""
     """The releases for which a fix was promised."""
 
-    @property
+    @cached_property
     def rank(self) -> tuple[int, int]:
         """The worst first, and of those the best known."""
         return _ORDER.get(self.state, len(State)), _ORDER.get(self.grade, len(Grade))
@@ -66,6 +67,10 @@ class Status:
         return state if self.state in {State.UNKNOWN, State.POSSIBLE} else f"{state}, {grade}"
 
     def __str__(self) -> str:
+        return self._words
+
+    @cached_property
+    def _words(self) -> str:
         known = self.known
         words = [str(known)]
         if known.flow and known.flow is not self.flow:
@@ -81,7 +86,7 @@ def status(case: Case, target: Target, flow: Flow | None = None, bits: int | Non
     """The worst over the variants that are meant. A flow or a bit width of None takes any."""
     reported_widths = [width for report in case.header.reports for width in report.bits]
     candidates = [
-        (_by_evidence(evidence, target, each, None), evidence)
+        (_remembered(evidence, evidence.stand_in(target.release), target.soc.name, each), evidence)
         for variant in variants_for(case, target, bits)
         for width in ([bits] if bits else sorted({variant.options.bits, *reported_widths}))
         for evidence in [evidence_of(case, variant, width)]
@@ -105,6 +110,17 @@ def variants_for(case: Case, target: Target, bits: int | None) -> Sequence[Varia
 
 def variant_status(evidence: Evidence, target: Target, flow: Flow, earlier: Known | None = None) -> Status:
     return _softened(_by_evidence(evidence, target, flow, earlier), evidence, target)
+
+
+def _remembered(evidence: Evidence, release: Release, soc: str, flow: Flow) -> Status:
+    """A release that the table lacks may come again with another parent, so it is not remembered."""
+    work_out = _of_the_table if release.row else _of_the_table.__wrapped__
+    return work_out(evidence, release, soc, flow)
+
+
+@lru_cache(maxsize=1024)
+def _of_the_table(evidence: Evidence, release: Release, soc: str, flow: Flow) -> Status:
+    return _by_evidence(evidence, Target(release, SOCS[soc]), flow, None)
 
 
 def _by_evidence(evidence: Evidence, target: Target, flow: Flow, earlier: Known | None) -> Status:
@@ -199,16 +215,16 @@ def _with_offload(found: Status, evidence: Evidence, target: Target, flow: Flow)
     if is_other_failure:
         # The config-file flow has no Arm, so there a refusal ends the compile.
         is_refusal = known.outcome and known.outcome.kind is Kind.FALLBACK and not known.inferred
-        if is_refusal or toy.is_offloaded(target) is False:
+        if is_refusal or toy.is_on_arm(target):
             return replace(found, state=State.NOT_OFFLOADED)
     elif known.inferred and failure.symptom is Symptom.FALLBACK:
         if toy.is_offloaded(target):
             return Status(State.WORKS, Grade.PREDICTED, known, flow)
-    elif known.inferred and toy.is_offloaded(target) is False:
+    elif known.inferred and toy.is_on_arm(target):
         # The importer looks at every node, so it can fail on one that it never offloaded.
         never_needed_offload = failure.stage is Stage.COMPILE or failure.symptom is Symptom.COMPILE_ERROR
         if known.release and known.soc:
-            never_needed_offload = toy.is_offloaded(Target(known.release, SOCS[known.soc])) is False
+            never_needed_offload = toy.is_on_arm(Target(known.release, SOCS[known.soc]))
         if not never_needed_offload:
             return Status(State.NOT_OFFLOADED, Grade.PREDICTED, known, flow)
     return found

@@ -1,6 +1,6 @@
 """Builds a case's toy and its healthy twin."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -20,6 +20,7 @@ from tidl_regress.graphs.nodes import label
 from tidl_regress.graphs.view import view
 from tidl_regress.job import Job
 from tidl_regress.offload import predict
+from tidl_regress.offload.alike import first_alike
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
 from tidl_regress.targets import NEWEST, RELEASES, SOCS, Target
@@ -33,6 +34,7 @@ class Toy:
     is_twin: bool = False
     overrides: Mapping[str, Any] = field(default_factory=dict)
     """Parameters laid over the variant's."""
+    _placed: dict[Target, Collection[str]] = field(default_factory=dict, init=False, repr=False)
     _offloaded: dict[Target, bool | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -87,13 +89,19 @@ class Toy:
     def is_offloaded(self, target: Target) -> bool | None:
         """Whether the offload rules take all of its suspects, or none. None where it is neither."""
         if target not in self._offloaded:
-            suspects, config = self.triggered(target), Config(target, self.job.options)
-            placed = (
-                predict(self.viewed, config, with_assumptions=False).placement.offloaded if suspects else ()
-            )
-            taken = {name in placed for name in suspects}
+            taken = {name in self._on_c7x(target) for name in self.triggered(target)}
             self._offloaded[target] = taken.pop() if len(taken) == 1 else None
         return self._offloaded[target]
+
+    def is_on_arm(self, target: Target) -> bool:
+        """Whether they take none of its suspects. The trigger is not asked if they take every node."""
+        return len(self._on_c7x(target)) < len(self.graph) and self.is_offloaded(target) is False
+
+    def _on_c7x(self, target: Target) -> Collection[str]:
+        if (alike := Target(first_alike(target.release), target.soc)) not in self._placed:
+            prediction = predict(self.viewed, Config(alike, self.job.options), with_assumptions=False)
+            self._placed[alike] = prediction.placement.offloaded
+        return self._placed[alike]
 
     @property
     def observations(self) -> list[Observation]:

@@ -1,7 +1,6 @@
 """Whether a case affects a reader who has named a release, a SoC, both or neither."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from tidl_regress.catalog.evidence import State
@@ -38,7 +37,7 @@ def answer(entry: Entry, soc: str = ANY, release: str = ANY) -> Answer:
     """The worst status on the targets that are meant. It is clear only if all of them are."""
     if ANY not in (soc, release):
         worst = entry.by_soc[soc][release]
-        return _answer(worst, _elsewhere(entry, worst, soc), str(worst))
+        return _answer(worst, _elsewhere(entry, worst, soc, release), str(worst))
     meant = [
         (chip, name, found)
         for chip, statuses in entry.by_soc.items()
@@ -50,7 +49,7 @@ def answer(entry: Entry, soc: str = ANY, release: str = ANY) -> Answer:
     if worst.state not in _GROUP_OF and any(found.state is State.UNKNOWN for *_, found in meant):
         worst = Status()
     if not worst.state.is_issue:
-        return _answer(worst, _elsewhere(entry, worst, soc), "")
+        return _answer(worst, _elsewhere(entry, worst, soc, release), "")
     places: dict[Look, tuple[set[str], set[str]]] = {}
     for chip, name, found in sorted(meant, key=lambda each: each[2].rank):
         if found.state.is_issue:
@@ -71,18 +70,14 @@ def _answer(found: Status, note: str, reason: str) -> Answer:
     return Answer(group, found.state, found.grade, f"{sign(found)} {found.label}", note, reason)
 
 
-def _elsewhere(entry: Entry, found: Status, soc: str) -> str:
+def _elsewhere(entry: Entry, found: Status, soc: str, release: str) -> str:
     if found.state not in (State.POSSIBLE, State.UNKNOWN):
         return ""
-    return _known_elsewhere(entry.failing_socs, soc, entry.case.header.kind == "limit")
-
-
-@cache
-def _known_elsewhere(socs: frozenset[str], own: str, is_limit: bool) -> str:
-    if not socs:
+    if not entry.affected:
         return "no report ties it to a known release and SoC"
-    where = "another release" if own == ANY or own in socs else _named(socs)
-    return f"unknown here, {'a limit' if is_limit else 'fails'} on {where}"
+    socs = entry.failing_socs_by_release.get(release) or entry.failing_socs
+    where = "another release" if soc == ANY or soc in socs else _named(socs)
+    return f"unknown here, {'a limit' if entry.case.header.kind == 'limit' else 'fails'} on {where}"
 
 
 def _named(socs: Iterable[str]) -> str:

@@ -46,6 +46,13 @@ class Entry:
         return frozenset(target.soc.name for target in self.affected)
 
     @cached_property
+    def failing_socs_by_release(self) -> dict[str, set[str]]:
+        socs: dict[str, set[str]] = {}
+        for target in self.affected:
+            socs.setdefault(target.release.id, set()).add(target.soc.name)
+        return socs
+
+    @cached_property
     def by_soc(self) -> dict[str, dict[str, Status]]:
         """Then by release."""
         statuses: dict[str, dict[str, Status]] = {soc: {} for soc in SERVED_SOCS}
