@@ -6,7 +6,6 @@ from tidl_regress.graphs.merges import (
     pads_on_the_fly,
     starts_elsewhere,
 )
-from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.padding import pad_apart
 from tidl_regress.toys.patterns import spelt_out
 
@@ -30,12 +29,7 @@ def trigger(node, config):
     is_rebuilt = old.kernel == old.strides in {(1, 1), (2, 2)}
     # With an unpadded axis it is computed with even pads, and cropped.
     is_cropped = old.strides == (1, 1) and pads_on_the_fly(config) and has_unpadded_axis(node)
-    return (
-        not is_rebuilt
-        and not is_cropped
-        and starts_elsewhere(node, config)
-        and not stays_on_arm(node, config)
-    )
+    return not is_rebuilt and not is_cropped and starts_elsewhere(node, config)
 
 
 rewrite = pad_apart

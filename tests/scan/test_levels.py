@@ -60,6 +60,19 @@ def test_a_defect_on_a_node_that_stays_on_arm_is_not_likely(tmp_path):
     assert (finding.level, finding.doubts) == ("possible", ("the nodes are predicted to stay on Arm",))
 
 
+@pytest.mark.parametrize(
+    ("release", "stage", "levels"),
+    [(HERE, "host", []), (HERE, "compile", ["possible"]), ("11_01_06_00", "host", ["possible"])],
+)
+def test_a_defect_after_placement_spares_a_node_that_surely_stays_on_arm(tmp_path, release, stage, levels):
+    catalog = load_catalog(
+        [write_case(tmp_path, report(release), header=f'stage = "{stage}"')], packaged=False
+    )
+    denied = Options({"deny_list": "Conv, Relu"})
+    result = scan(save(conv_relu(), tmp_path), release, "am68a", catalog=catalog, options=denied)
+    assert [found.level for found in result.findings] == levels
+
+
 @pytest.mark.parametrize(("symptom", "blocked"), [("fallback", False), ("compile-error", True)])
 def test_a_limit_blocks_only_if_it_ends_the_compile(tmp_path, symptom, blocked):
     write_case(tmp_path, report(HERE), kind="limit", symptom=symptom)

@@ -6,6 +6,8 @@ from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import FLOW_NAMES, Status, variants_for
+from tidl_regress.catalog.toy import toy_of
+from tidl_regress.catalog.variant import Variant
 from tidl_regress.offload import Prediction
 from tidl_regress.options import Config
 from tidl_regress.outcome import Basis, Stage
@@ -20,7 +22,8 @@ def graded(
     is_broad, is_direct = header.trigger == "broad", status.state.is_issue and status.grade.is_direct
     if status.state is State.WORKS or (status.state is State.UNKNOWN and status.known.basis):
         return None
-    symptoms = {variant.failure.symptom for variant in variants_for(case, config.target, config.bits)}
+    variants = [v for v in variants_for(case, config.target, config.bits) if config.options.flow in v.flows]
+    symptoms = {variant.failure.symptom for variant in variants}
     symptom = symptoms.pop() if len(symptoms) == 1 else header.symptom
     doubts, is_remote = list(_doubts(status, is_broad)), _is_far(status, config, is_broad)
     if symptom is Symptom.FALLBACK:
@@ -36,6 +39,10 @@ def graded(
     elif status.state is State.NOT_OFFLOADED:
         return None
     elif not prediction.errors.keys() >= {*nodes}:
+        # The nodes of a body are given no place.
+        is_certain = not prediction.assumed and prediction.reasons.keys() >= {*nodes}
+        if is_certain and _needs_offload(case, status, config, variants):
+            return None
         doubts.append("the nodes are predicted to stay on Arm")
         # The importer looks at every node, so it can still fail on one that it would not offload.
         is_remote |= is_broad and header.stage is not Stage.COMPILE
@@ -48,6 +55,16 @@ def graded(
     return Finding(
         case, level, tuple(nodes), symptom, basis, _words(case, status, config), not is_direct, tuple(doubts)
     )
+
+
+def _needs_offload(case: Case, status: Status, config: Config, variants: Sequence[Variant]) -> bool:
+    """Whether it strikes after the nodes are placed, and only those that go to the C7x."""
+    seen = status.known.outcome
+    was_placed = seen is not None and seen.placement is not None
+    if not was_placed and case.header.stage not in {Stage.HOST, Stage.BOARD}:
+        return False
+    toys = (toy_of(case, variant.name, config.options.flow) for variant in variants if case.has_toy)
+    return all(toy.is_offloaded(config.target) is not False for toy in toys)
 
 
 def _is_far(status: Status, config: Config, is_broad: bool) -> bool:
