@@ -64,7 +64,11 @@ def figures(folder: Path, half: str | None) -> Iterator[Figure]:
     failing = [(row, found) for row, found in scanned if row["label"] == "fails"]
     healthy = [found for row, found in scanned if row["label"] == "healthy"]
     missed = [row["model"] for row, found in failing if not found]
-    misnamed = [row["model"] for row, found in failing if found and not any(fits(f, row) for f in found)]
+    misnamed = Counter(
+        f"{row['kind']} by {found[0].case.id}"
+        for row, found in failing
+        if found and not any(fits(finding, row) for finding in found)
+    )
 
     alarms = Counter(finding.case.id for found in healthy for finding in found)
     catches = Counter(finding.case.id for _, found in failing for finding in found)
@@ -72,14 +76,16 @@ def figures(folder: Path, half: str | None) -> Iterator[Figure]:
     for case, times in alarms.most_common():
         print(f"{case:44} {times:7} {catches[case]:7}")
     print("\nNot flagged:", some(missed, 30) or "none")
-    print("Flagged only for another symptom:", some(misnamed, 30) or "none", end="\n\n")
+    for what, times in misnamed.most_common():
+        print(f"Flagged only for another symptom: {times} {what}")
+    print()
 
     aside = Counter(row["label"] for row in labelled if row.get("stand_in"))
     yield Figure("Set aside for a stand-in", f"{aside['fails']:,} failing, {aside['healthy']:,} healthy")
     yield Figure("Neither failing nor healthy", f"{len(rows) - len(labelled):,}")
     caught, alarmed = len(failing) - len(missed), sum(map(bool, healthy))
     yield count("Failing models that are flagged", caught, len(failing), at_least=CAUGHT)
-    yield count("  by a case whose symptom fits", caught - len(misnamed), len(failing), at_least=CAUGHT)
+    yield count("  by a case whose symptom fits", caught - misnamed.total(), len(failing), at_least=CAUGHT)
     yield Figure(
         "Healthy models that are flagged",
         f"{alarmed:,} of {len(healthy):,}",

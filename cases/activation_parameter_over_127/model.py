@@ -1,5 +1,5 @@
 from tidl_regress.graphs import attribute, parse
-from tidl_regress.rewrites.fixed_point import activation_by_arithmetic
+from tidl_regress.rewrites.arithmetic import spell_out_activation
 
 TWIN = {"alpha": 100.0}
 PARAMETERS = {"op": ["HardSigmoid", "Elu"], "alpha": [100.0, 127.0, 128.0, 200.0]}
@@ -13,4 +13,4 @@ def trigger(node, config):
     return any(not -128 <= attribute(node, name, 0) < 128 for name in ("alpha", "beta"))
 
 
-rewrite = activation_by_arithmetic
+rewrite = spell_out_activation

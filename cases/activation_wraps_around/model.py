@@ -1,5 +1,5 @@
 from tidl_regress.graphs import parse, variable_inputs
-from tidl_regress.rewrites.fixed_point import activation_by_arithmetic
+from tidl_regress.rewrites.arithmetic import spell_out_activation
 
 TWIN = {"op": "Tanh"}
 PARAMETERS = {"op": ["HardSigmoid", "Neg", "Abs", "Tanh"]}
@@ -19,4 +19,4 @@ def trigger(node, config):
     return config.bits == 8 and config.soc.name == "am62a" and node.op_type != "HardSwish"
 
 
-rewrite = activation_by_arithmetic
+rewrite = spell_out_activation

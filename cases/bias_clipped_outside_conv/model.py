@@ -1,11 +1,12 @@
 import numpy as np
 
-from tidl_regress.graphs import attribute, parse, weights
+from tidl_regress.graphs import attribute, output_shape, parse, weights
 from tidl_regress.graphs.precision import (
     combines_tensors,
     constant_operand,
     is_symmetric,
     merged_into,
+    sampled_constant,
     small_constant,
 )
 from tidl_regress.rewrites.fixed_point import add_bias_apart
@@ -24,9 +25,12 @@ def toy(op="Gemm", bias=2.0):
 
 def trigger(node, config):
     if node.op_type == "Gemm":
-        gain, bias = small_constant(node, 1), small_constant(node, 2)
-        room = 0.5 if gain is None else abs(gain).max()
-        return is_symmetric(config) and bias is not None and abs(bias).max() > room
+        # Scale type 4 spares only a Gemm of several rows.
+        is_one_row = config.bits != 32 and output_shape(node)[:1] == (1,)
+        if not (is_symmetric(config) or is_one_row) or (bias := small_constant(node, 2)) is None:
+            return False
+        gain = sampled_constant(node, 1)
+        return abs(bias).max() > (0.5 if gain is None else abs(gain).max())
     if config.bits == 32 or merged_into(node, "Conv", "ConvTranspose"):
         return False
     if node.op_type != "BatchNormalization":

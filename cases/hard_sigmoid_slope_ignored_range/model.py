@@ -1,6 +1,6 @@
 from tidl_regress.graphs import attribute, parse, weights
 from tidl_regress.graphs.precision import KEEPS_SCALE, accumulator_before, is_asymmetric
-from tidl_regress.rewrites.fixed_point import activation_by_arithmetic
+from tidl_regress.rewrites.arithmetic import spell_out_activation
 
 TWIN = {"alpha": 0.2}
 PARAMETERS = {"alpha": [0.05, 0.1, 1 / 6, 0.2]}
@@ -24,4 +24,4 @@ def trigger(node, config):
     return reach < max(beta, 1 - beta) - 0.01
 
 
-rewrite = activation_by_arithmetic
+rewrite = spell_out_activation

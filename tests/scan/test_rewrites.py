@@ -158,7 +158,7 @@ def test_softmax_on_last_axis(opset, axis):
 
 
 @few
-@given(OPSETS, st.sampled_from(["HardSigmoid", "HardSigmoid<alpha=2.0>", "Tanh"]))
+@given(OPSETS, st.sampled_from(["HardSigmoid", "HardSigmoid<alpha=2.0>", "Neg", "Tanh"]))
 def test_spell_out_activation(opset, op):
     rewritten(arithmetic.spell_out_activation, [1, 2, 3, 3], f"y = {op}(x)", opset)
 

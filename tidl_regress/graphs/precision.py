@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import onnx_ir as ir
 
 from tidl_regress.compare import Array
 from tidl_regress.graphs.neighbours import gives_model_output, only_reader
@@ -102,6 +103,16 @@ def small_constant(node: Node, index: int) -> Array | None:
     value = input_value(node, index)
     tensor = value.const_value if value is not None else None
     return tensor.numpy() if tensor is not None and 0 < tensor.nbytes <= LARGE_BYTES else None
+
+
+def sampled_constant(node: Node, index: int) -> Array | None:
+    """The data of a small constant, or the first values of a large one, read from disk."""
+    value = input_value(node, index)
+    tensor = value.const_value if value is not None else None
+    if not isinstance(tensor, ir.ExternalTensor):
+        return small_constant(node, index)
+    count = min(tensor.size, LARGE_BYTES)
+    return np.fromfile(tensor.path, tensor.dtype.numpy(), count, offset=tensor.offset or 0)
 
 
 def constant_operand(node: Node) -> Array | None:

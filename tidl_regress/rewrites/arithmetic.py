@@ -110,14 +110,16 @@ def merge_batch_axes(node: Node, config: Config) -> None:
 
 @rewrite(exact=True)
 def spell_out_activation(node: Node, config: Config) -> None:
-    """Write the activation with Mul and Add around a Clip, two Sigmoids or two Relus."""
+    """Write the activation with Mul and Add, around a Clip, two Sigmoids or two Relus."""
     new = Replacement(node)
-
-    def affine(value: Operand, factor: float, offset: float) -> Operand:
-        return new.op("Add", new.op("Mul", value, new.floats(factor)), new.floats(offset))
-
-    if node.op_type == "HardSigmoid":
-        line = affine(new.x, attribute(node, "alpha", 0.2), attribute(node, "beta", 0.5))
+    if node.op_type == "Neg":
+        new.finish(new.op("Mul", new.x, new.floats(-1)))
+    elif node.op_type == "HardSigmoid":
+        # A scalar offset would be a bias, which TIDL clips. One that spans a row stays a tensor.
+        offset = np.full(output_shape(node)[-1:], attribute(node, "beta", 0.5))
+        require(offset.size > 1, "its rows are not known to have several values")
+        sloped = new.op("Mul", new.x, new.floats(attribute(node, "alpha", 0.2)))
+        line = new.op("Add", sloped, new.floats(offset))
         new.finish(new.op("Clip", line, min=new.floats(0), max=new.floats(1)))
     elif node.op_type == "Tanh":
         # Not 2 * sigmoid(2x) - 1: TIDL's importer folds a last scale and offset into the next Conv, wrongly.

@@ -15,7 +15,7 @@ from tidl_regress.graphs.nodes import (
 )
 from tidl_regress.graphs.precision import clip_bounds
 from tidl_regress.options import Config
-from tidl_regress.rewrites.arithmetic import gemm_as_matmul, spell_out_activation
+from tidl_regress.rewrites.arithmetic import gemm_as_matmul
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
 from tidl_regress.rewrites.replacement import Replacement
 
@@ -36,22 +36,6 @@ def add_bias_apart(node: Node, config: Config) -> None:
         gain = gain / np.sqrt(variance + attribute(node, "epsilon", 1e-5))
         value, bias = new.op("Mul", new.x, new.floats(gain)), offset - mean * gain
     new.finish(new.op("Add", value, new.floats(bias * np.ones(shape[-1]))))
-
-
-@rewrite(exact=True)
-def activation_by_arithmetic(node: Node, config: Config) -> None:
-    """Write the activation with Mul, Add and Clip or Relu. An offset spans a row, so it is no bias."""
-    new = Replacement(node)
-    if node.op_type == "Neg":
-        new.finish(new.op("Mul", new.x, new.floats(-1)))
-    elif node.op_type == "HardSigmoid":
-        offset = np.full(output_shape(node)[-1:], attribute(node, "beta", 0.5))
-        require(offset.size > 1, "its rows are not known to have several values")
-        sloped = new.op("Mul", new.x, new.floats(attribute(node, "alpha", 0.2)))
-        line = new.op("Add", sloped, new.floats(offset))
-        new.finish(new.op("Clip", line, min=new.floats(0), max=new.floats(1)))
-    else:
-        spell_out_activation(node, config)
 
 
 @rewrite(exact=True)
