@@ -2,6 +2,7 @@
 
 import os
 
+from tidl_regress.graphs import quick_import  # noqa: F401 - before anything imports onnx_ir
 from tidl_regress.graphs.build import floats, ints, parse, weights
 from tidl_regress.graphs.neighbours import comes_from, feeds, gives_model_output, is_foldable, only_reader
 from tidl_regress.graphs.nodes import (

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,6 @@ from typing import Any
 
 import onnx
 
-from tidl_regress.backends.tidl.config_names import as_options, is_config_key
 from tidl_regress.catalog.evidence import Known
 from tidl_regress.destinations import Destinations
 from tidl_regress.errors import Unavailable, UserError, gist
@@ -23,8 +21,10 @@ from tidl_regress.harness.input_files import read_inputs
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.trials import Trial
+from tidl_regress.harness.typed_options import compile_options
+from tidl_regress.harness.typed_options import parse_option as parse_option
 from tidl_regress.job import Job
-from tidl_regress.options import PINNED, Options, OptionValue
+from tidl_regress.options import PINNED, Options
 from tidl_regress.outcome import Flow
 from tidl_regress.results.report import Result
 from tidl_regress.results.verdict import Verdict, judge, lost_offload
@@ -50,14 +50,7 @@ class ModelOptions:
             raise UserError(f"--limit takes a number above 0, not {self.limit:g}.")
 
     def compile_options(self, flow: Flow = Flow.ONNXRT) -> Options:
-        tidl = dict(map(parse_option, self.options))
-        if flow is Flow.TIDLRT:
-            tidl = as_options(tidl)
-        elif key := next(filter(is_config_key, tidl), None):
-            raise UserError(f"{key} is a key of the config-file flow.", "Add --flow tidlrt.")
-        if self.bits is not None and tidl.setdefault("tensor_bits", self.bits) != self.bits:
-            raise UserError(f"--bits {self.bits} and --option tensor_bits={tidl['tensor_bits']} disagree.")
-        return Options(tidl, flow, self.optimiser)
+        return compile_options(self.options, self.bits, self.optimiser, flow)
 
     def guard(self, models: Iterable[Path], cases: Iterable[Path], *files: Path | str | None) -> Destinations:
         """For a command that runs these models in this way, and reads `files` too."""
@@ -165,15 +158,6 @@ def _share_out(paths: Sequence[Path], typed: ModelOptions) -> list[ModelOptions]
     if unused := set(typed.shapes).difference(*(share.shapes for share in shares)):
         raise UserError(f"--shape {min(unused)}: none of the models has that input.")
     return shares
-
-
-def parse_option(typed: str) -> tuple[str, OptionValue]:
-    name, equals, value = map(str.strip, typed.partition("="))
-    if not (name and equals):
-        raise UserError(f"--option takes KEY=VALUE, as in accuracy_level=0, not {typed!r}.")
-    if value.lower() in {"true", "false"}:
-        return name, value.lower() == "true"  # which Options refuses, with the way out
-    return name, int(value) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value) else value
 
 
 def _check_tensors(model: onnx.ModelProto) -> None:

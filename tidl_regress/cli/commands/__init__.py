@@ -35,11 +35,15 @@ def remark(lines: Iterable[str]) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def open_catalog(private: list[Path] | None, named: Container[str] = ()) -> "Catalog":
+def open_catalog(
+    private: list[Path] | None, named: Container[str] = (), *, quickly: bool = False
+) -> "Catalog":
     """The catalog, after a word on each case that does not load. One that is `named` fails on use."""
     from tidl_regress.catalog import load_catalog
+    from tidl_regress.catalog.remembered import packaged_catalog
 
-    catalog = load_catalog(private or (), may_be_empty=False)
+    is_remembered = quickly and not private
+    catalog = packaged_catalog() if is_remembered else load_catalog(private or (), may_be_empty=False)
     leave_out(error for name, error in catalog.broken.items() if name not in named)
     return catalog
 

@@ -118,7 +118,7 @@ def _without_input_keys(options: list[str]) -> tuple[list[str], Sequence[Mapping
     """The compile options among a config file's keys, and the sizes that it gives the inputs."""
     from tidl_regress.backends.tidl.config_names import ABOUT_FILES, input_sizes
     from tidl_regress.backends.tidl.import_config import AXES
-    from tidl_regress.harness.models import parse_option
+    from tidl_regress.harness.typed_options import parse_option
 
     typed = dict(map(parse_option, options))
     if idle := sorted(ABOUT_FILES.intersection(typed)):
@@ -139,7 +139,7 @@ def open_scanners(
 ) -> list[Scanner]:
     """One for each target."""
     from tidl_regress.backends.tidl.installs import Registry
-    from tidl_regress.harness.models import ModelOptions
+    from tidl_regress.harness.typed_options import compile_options
     from tidl_regress.options import Config
     from tidl_regress.outcome import Flow
     from tidl_regress.scan.scanner import Scanner
@@ -148,13 +148,12 @@ def open_scanners(
 
     if flow.lower() not in {Flow.ONNXRT, Flow.TIDLRT}:
         raise UserError(f"--flow takes onnxrt or tidlrt, not {flow!r}.")
-    typed = ModelOptions(bits=bits, options=options or (), optimiser=optimiser)
-    settings = typed.compile_options(Flow(flow.lower()))
+    settings = compile_options(options or (), bits, optimiser, Flow(flow.lower()))
     known, named = with_unlisted(sdk, Registry.load().releases()), entries(sdk)
     targets = [target for each in filter(is_span, named) for target in spanned(each, soc, known)]
     if (single := [each for each in named if not is_span(each)]) or not targets:
         selection = select_targets(single, soc, known)
         remark(selection.notes)
         targets += selection.targets
-    catalog, accepted = open_catalog(cases), entries(ignore or ())
+    catalog, accepted = open_catalog(cases, quickly=True), entries(ignore or ())
     return [Scanner(Config(target, settings), catalog, accepted, gate) for target in dict.fromkeys(targets)]
