@@ -75,7 +75,7 @@ def _about(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 2 for bad input or set-up."""
     # Modules and graphs are many objects that stay alive; searching them for cycles cost a scan a quarter.
-    gc.set_threshold(20_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name need not fit the terminal's encoding

@@ -20,6 +20,8 @@ from tidl_regress.scan.grading import graded
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.result import Finding, Level, Scan
 
+MANY_NODES = 1000
+
 
 class Scanner:
     """One target and one set of compile options, for any number of models."""
@@ -79,8 +81,9 @@ class Scanner:
     def _suspects(self, case: Case, network: Network) -> list[str]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""
         candidates = network.nodes(case.header.operators)
-        # With a toy, the status is the dearer question, and waits for a match.
-        if not candidates or (not case.has_toy and self._status(case).state is State.WORKS):
+        # With a toy, the status is the dearer question in all but a large model, and waits for a match.
+        is_cheaper = not case.has_toy or len(candidates) > MANY_NODES
+        if not candidates or (is_cheaper and self._status(case).state is State.WORKS):
             return []
         found = case.suspects(candidates, self.config)
         # Only a case that is about arithmetic on constants has anything to say of it.
