@@ -4,9 +4,9 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.scan.models import save
+from tests.scan.models import report, save, write_case
 from tests.scan.refused import REFUSED
-from tidl_regress.catalog import Catalog
+from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.graphs import parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.scan import fix
@@ -52,3 +52,10 @@ def test_a_node_stays_on_arm_where_that_is_plainly_cheaper(tmp_path):
         w=weights(4096, 8, 3, 3),
     )
     assert "Arm is the cheaper place" in fixed(model, tmp_path, "11_02_04_00").left["Conv on Arm"]
+
+
+def test_another_form_avoids_a_defect_that_has_no_rewrite(tmp_path):
+    cases = write_case(tmp_path, report("11_02_04_00"), operator="Neg")
+    path, catalog = save(REFUSED["neg"][1](), tmp_path), load_catalog([cases], packaged=False)
+    result = fix(path, tmp_path / "out.onnx", "11_02_04_00", "am68a", catalog=catalog)
+    assert (result.before.blocked, result.after.blocked, result.changes[0].case) == (True, False, "made_up")

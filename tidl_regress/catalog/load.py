@@ -41,7 +41,7 @@ def load_catalog(
     """
     catalog = Catalog()
     own = [root.resolve() for root in private]
-    roots = list(dict.fromkeys([*([PACKAGED_CASES.resolve()] if packaged else []), *own]))
+    roots = list(dict.fromkeys([*([packaged_root()] if packaged else []), *own]))
     for root in roots:
         if not root.is_dir():
             raise UserError(f"{root} is not a folder of cases.")
@@ -59,6 +59,10 @@ def load_catalog(
             raise UserError(f"{root} holds no case. Is it the right folder, and is it checked out?")
     catalog.cases = dict(sorted(catalog.cases.items()))
     return catalog
+
+
+def packaged_root() -> Path:
+    return PACKAGED_CASES.resolve()
 
 
 def _parts(folder: Path) -> set[str]:

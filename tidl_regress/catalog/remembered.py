@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pydantic
 
-from tidl_regress.catalog import load
-from tidl_regress.catalog.load import Catalog
+from tidl_regress.catalog.load import Catalog, load_catalog, packaged_root
 from tidl_regress.files import cache_home, write_whole
 
 _PACKAGE = Path(__file__).parent.parent
@@ -19,12 +18,12 @@ _READERS = ("catalog/*.py", "targets/*.*", "options.py", "outcome.py", "stored.p
 
 def packaged_catalog() -> Catalog:
     """It is read again when a case or the code that reads it has changed, or the cache is of no use."""
-    root = load.PACKAGED_CASES.resolve()
+    root = packaged_root()
     path, stamp = cache_home() / f"cases-{hashlib.sha256(bytes(root)).hexdigest()[:16]}.pickle", _stamp(root)
     with suppress(Exception), path.open("rb") as file:  # a damaged pickle can raise anything
         if file.read(len(stamp)) == stamp and isinstance(catalog := pickle.load(file), Catalog):
             return catalog
-    catalog = load.load_catalog()
+    catalog = load_catalog()
     if catalog.cases and not catalog.broken:
         with suppress(OSError):
             write_whole(path, stamp + pickle.dumps(catalog))

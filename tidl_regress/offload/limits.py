@@ -7,9 +7,10 @@ from functools import cache
 from tidl_regress.graphs.nodes import Node
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.patterns import is_fused
+from tidl_regress.offload.rule import Rule
 from tidl_regress.offload.rules import in_force, rules_named
 from tidl_regress.options import Config
-from tidl_regress.targets import RELEASES, Release, Target, find_release
+from tidl_regress.targets import RELEASES, SOCS, Release, Target, find_release
 
 _NO_PLANE = {"window_1d", "window_3d"}
 """An operator's later rules cannot judge a node that these refuse."""
@@ -26,10 +27,12 @@ class LimitTrigger:
         return bool(self.where(node)) and any(self._refuses(name, node, config) for name in self.rules)
 
     def _refuses(self, name: str, node: Node, config: Config) -> bool:
-        target = Target(_nearest_with(name, self.as_in or config.release), config.soc)
+        target, rules = _asked(name, node.op_type, self.as_in or config.release, config.soc.name, config.bits)
+        if not rules:
+            return False
         layer = Layer(node, Setup(target, config.options))
-        for rule in in_force(node.op_type, target, config.bits):
-            if (rule.name == name or rule.name in _NO_PLANE) and rule.stops(layer):
+        for rule in rules:
+            if rule.stops(layer):
                 return rule.name == name and not is_fused(layer)
         return False
 
@@ -53,6 +56,14 @@ def stays_on_arm(node: Node, config: Config) -> bool:
     rules = in_force(node.op_type, layer.setup.target, config.bits)
     first = next((rule for rule in rules if rule.stops(layer)), None)
     return first is not None and not first.fatal and not is_fused(layer)
+
+
+@cache
+def _asked(name: str, op_type: str, release: Release, soc: str, bits: int) -> tuple[Target, list[Rule]]:
+    """The target that stands for this one, and the rules that decide there."""
+    target = Target(_nearest_with(name, release), SOCS[soc])
+    rules = [rule for rule in in_force(op_type, target, bits) if rule.name in {name, *_NO_PLANE}]
+    return target, rules if any(rule.name == name for rule in rules) else []
 
 
 @cache

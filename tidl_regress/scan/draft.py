@@ -31,6 +31,7 @@ MAX_GROUPS = 8
 """Of one operator, that are searched one by one."""
 FOLDING, OPSET, IR_VERSION = "constant folding", "opset", "IR version"
 """The steps that have no case."""
+_MILD = {Symptom.FALLBACK, Symptom.ACCURACY_LOSS, Symptom.OTHER}
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Draft:
                 self._try_case(case, exact)
             if exact:
                 self._try_forms()
+                for found in self.latest.scan.findings:
+                    self._try_forms_against(found)
             self._keep(self._loadable(self.latest))
             if len(self.versions) == count:
                 break
@@ -135,6 +138,23 @@ class Draft:
                         self._take_detour(search, group, step)
                 if nodes:
                     self.left[step] = "; ".join(dict.fromkeys(search.objections)) or search.declined
+
+    def _try_forms_against(self, found: Finding) -> None:
+        """Another form of the operator may avoid a defect that has no rewrite of its own."""
+        case, search = found.case, FormSearch(self.scanner.config)
+        is_exact_defect = (case.header.kind, case.header.trigger) == ("defect", "exact")
+        if not is_exact_defect or found.symptom in _MILD or rewrite_of(case) or case.id in self.barred:
+            return
+        for operator in case.header.operators:
+            old, exposed = self.latest, _exposed_to(case, self.latest.scan)
+            nodes = [node for node in old.network.nodes([operator]) if label(node) in exposed]
+            for detour in search.detours(old.network, nodes) if nodes else ():
+                with suppress(CannotRewrite):
+                    changes = (replace(change, case=case.id) for change in detour.changes)
+                    new = self._next(old, detour.network, *changes)
+                    require(_exposed_to(case, new.scan) <= exposed - {*detour.changes[0].nodes}, "no cure")
+                    self._weigh(new, case.id, must_gain=False)
+                    break
 
     def _refused(self, operator: str) -> list[Node]:
         computed = self.latest.network.computes_constants
@@ -279,6 +299,10 @@ def _new_defects(before: Scan, after: Scan, spared: Collection[str] = ()) -> dic
 
 def _harm_is_unknown(case: Case) -> bool:
     return case.header.symptom is Symptom.OTHER and all(each.says != "fails" for each in case.header.reports)
+
+
+def _exposed_to(case: Case, scan: Scan) -> set[str]:
+    return {node for found in scan.findings if found.case is case for node in _exposed(found, scan)}
 
 
 def _exposed(found: Finding, scan: Scan) -> list[str]:
