@@ -107,6 +107,11 @@ def test_a_broken_case_is_named_and_hides_no_other(tmp_path):
     assert "broken was not checked" in result.warnings[0]
 
 
+def test_a_gate_does_not_pass_while_a_case_cannot_be_checked(tmp_path):
+    write_case(tmp_path, report(HERE), name="broken", code="def trigger(node, config):\n    return 1 / 0\n")
+    assert (scanned(tmp_path).blocked, scanned(tmp_path, ignore="broken").blocked) == (True, False)
+
+
 def test_the_table_shows_where_an_upgrade_helps(tmp_path):
     write_case(tmp_path, report(EARLIER), report(HERE, says="fixed"))
     catalog, path = load_catalog([tmp_path / "cases"], packaged=False), save(conv_relu(), tmp_path)

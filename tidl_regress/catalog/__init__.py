@@ -1,4 +1,4 @@
-"""The cases, and what is known about each. Nothing here runs a model, and only model.py imports onnx."""
+"""The cases, and what is known about each. Loading them does not import onnx."""
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.load import Catalog, load_catalog

@@ -91,6 +91,8 @@ class Scan:
     arm: tuple[ArmGroup, ...] = ()
     shortfalls: tuple[str, ...] = ()
     """Where the predicted offload is less than the gate asks for."""
+    unchecked: tuple[str, ...] = ()
+    """The cases that are broken. Any of them might have been a finding."""
 
     @property
     def matches(self) -> tuple[Finding, ...]:
@@ -107,7 +109,7 @@ class Scan:
     @property
     def blocked(self) -> bool:
         """Whether it should fail a CI gate."""
-        is_refused = self.refusal or self.compile_errors or self.shortfalls
+        is_refused = self.refusal or self.compile_errors or self.shortfalls or self.unchecked
         return bool(is_refused) or any(finding.blocks for finding in self.findings)
 
     def as_json(self) -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Scanner:
         flow = config.options.flow
         self.cases = [c for c in catalog.cases.values() if c.header.trigger and flow in c.header.flows]
         self._ignored = {catalog.find(name).id for name in ignore}
+        self._broken = tuple(catalog.broken)
         self._status = cache(partial(status, target=config.target, flow=flow, bits=config.bits))
 
     def scan(self, network: Network) -> Scan:
@@ -42,6 +43,7 @@ class Scanner:
         warnings = [f"Predicted compile error: {refusal}."] if refusal else [*self._needs_c7x(network)]
         warnings += [*network.warnings(imported), *self._unmatched_names(imported)]
         matches: list[Finding] = []
+        unchecked = list(self._broken)
         for case in self.cases:
             try:
                 # A fault of the optimiser shows in the graph that goes into it.
@@ -51,6 +53,7 @@ class Scanner:
                     matches.append(finding)
             except UserError as error:
                 warnings.append(f"The broken case {case.id} was not checked: {error}")
+                unchecked.append(case.id)
         matches.sort(key=_urgency)
         heeded = [found for found in matches if found.case.id not in self._ignored]
         return Scan(
@@ -64,6 +67,7 @@ class Scanner:
             refusal=refusal,
             arm=arm_groups(imported, prediction, self.config),
             shortfalls=tuple(self._gate.shortfalls(prediction.placement)),
+            unchecked=tuple(name for name in unchecked if name not in self._ignored),
         )
 
     def _refusal(self, network: Network, prediction: Prediction) -> str | None:
