@@ -1,7 +1,8 @@
 """How many of the models that fail on a build of TI's source `scan` flags, and how many of the healthy ones.
 
-A model is flagged by a likely or possible finding that is more than a fallback. The models are in
-models.tar.xz, or in models/. A row whose `stand_in` is true is set aside: the fault may not be TI's.
+A model is flagged by a likely or possible finding that is more than a fallback, or by a predicted compile
+error. The models are in models.tar.xz, or in models/. A row whose `stand_in` is true is set aside, since the
+fault may not be TI's.
 """
 
 import argparse
@@ -17,13 +18,13 @@ from tidl_regress.catalog import load_catalog
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.options import Config, Options
 from tidl_regress.scan.network import Network
-from tidl_regress.scan.result import Finding
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.targets import find_target
 from tidl_regress.text import some
 
 TARGET = find_target("11_02_04_00", "am68a")
 CAUGHT, FALSE_ALARMS = 0.95, 0.03
+NO_CASE = "(a predicted compile error)"
 
 
 def model_files(folder: Path) -> dict[str, Path]:
@@ -35,7 +36,8 @@ def model_files(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in unpacked.rglob("*.onnx")}
 
 
-def flags(folder: Path, rows: Sequence[Row]) -> Iterator[tuple[Row, list[Finding]]]:
+def flags(folder: Path, rows: Sequence[Row]) -> Iterator[tuple[Row, dict[str, Symptom]]]:
+    """Each row, with the symptom of each case that flags it."""
     files, catalog = model_files(folder), load_catalog()
     if catalog.broken:
         raise SystemExit("\n".join(map(str, catalog.broken.values())))
@@ -47,13 +49,15 @@ def flags(folder: Path, rows: Sequence[Row]) -> Iterator[tuple[Row, list[Finding
 
     for row in rows:
         scan = scanner(row["bits"], row["scale_type"]).scan(Network.read(files[row["model"]], {}))
-        yield row, [finding for finding in scan.findings if finding.symptom is not Symptom.FALLBACK]
+        found = {each.case.id: each.symptom for each in scan.findings if each.symptom is not Symptom.FALLBACK}
+        if not found and (scan.refusal or scan.compile_errors):
+            found = {NO_CASE: Symptom.COMPILE_ERROR}
+        yield row, found
 
 
-def fits(finding: Finding, row: Row) -> bool:
+def fits(symptom: Symptom, row: Row) -> bool:
     """A row's outcome does not tell a loss of accuracy from a wrong output."""
-    symptom = Symptom.WRONG_OUTPUT if finding.symptom is Symptom.ACCURACY_LOSS else finding.symptom
-    return bool(symptom == row["kind"])
+    return bool(row["kind"] == (Symptom.WRONG_OUTPUT if symptom is Symptom.ACCURACY_LOSS else symptom))
 
 
 def figures(folder: Path, half: str | None) -> Iterator[Figure]:
@@ -65,13 +69,13 @@ def figures(folder: Path, half: str | None) -> Iterator[Figure]:
     healthy = [found for row, found in scanned if row["label"] == "healthy"]
     missed = [row["model"] for row, found in failing if not found]
     misnamed = Counter(
-        f"{row['kind']} by {found[0].case.id}"
+        f"{row['kind']} by {', '.join(found)}"
         for row, found in failing
-        if found and not any(fits(finding, row) for finding in found)
+        if found and not any(fits(symptom, row) for symptom in found.values())
     )
 
-    alarms = Counter(finding.case.id for found in healthy for finding in found)
-    catches = Counter(finding.case.id for _, found in failing for finding in found)
+    alarms = Counter(case for found in healthy for case in found)
+    catches = Counter(case for _, found in failing for case in found)
     print(f"{'False alarms by case':44} healthy failing")
     for case, times in alarms.most_common():
         print(f"{case:44} {times:7} {catches[case]:7}")
@@ -86,6 +90,7 @@ def figures(folder: Path, half: str | None) -> Iterator[Figure]:
     caught, alarmed = len(failing) - len(missed), sum(map(bool, healthy))
     yield count("Failing models that are flagged", caught, len(failing), at_least=CAUGHT)
     yield count("  by a case whose symptom fits", caught - misnamed.total(), len(failing), at_least=CAUGHT)
+    yield Figure("  only by a predicted compile error, with no case", f"{catches[NO_CASE]:,}")
     yield Figure(
         "Healthy models that are flagged",
         f"{alarmed:,} of {len(healthy):,}",

@@ -1,5 +1,6 @@
 from tidl_regress.graphs import consumers, parse, weights
 from tidl_regress.graphs.merges import last_merged, pool_before_dense_conv
+from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.fences import fence_inputs
 
 TWIN = {"outputs": "y"}
@@ -12,11 +13,12 @@ def toy(outputs="y, gains"):
 
 
 def trigger(node, config):
-    if pool_before_dense_conv(node) is None:
+    if pool_before_dense_conv(node, ends_subgraph=True) is None:
         return False
-    return any(
-        reader.op_type not in {"Flatten", "Reshape", "Softmax"} for reader in consumers(last_merged(node))
-    )
+    readers = [each for each in consumers(last_merged(node)) if each.op_type not in {"Flatten", "Reshape"}]
+    if any(stays_on_arm(reader, config) for reader in readers):
+        return True
+    return pool_before_dense_conv(node) is not None and any(each.op_type != "Softmax" for each in readers)
 
 
 rewrite = fence_inputs

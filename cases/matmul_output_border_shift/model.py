@@ -11,6 +11,7 @@ from tidl_regress.graphs import (
     window,
 )
 from tidl_regress.graphs.affine import after_affine_run
+from tidl_regress.graphs.extents import operand
 from tidl_regress.graphs.merges import folded_forward, is_patch_embedding
 from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.fences import copy_output
@@ -39,11 +40,20 @@ def needs_border(reader):
     return max(old.kernel) > 1 and (any(old.pads) or is_sliding or is_widened)
 
 
-def trigger(node, config):
-    shape, stack = output_shape(node), input_shape(node, 1)
-    if len(shape) != 4 or shape[2] == 1:
+def ends_in_product(node):
+    """Whether it becomes a MatMul with no Reshape after it."""
+    shape = output_shape(node)
+    if len(shape) != 4:
         return False
-    if constant_layout(node, 1) and shape[1] > 1 and math.prod(stack[:-2]) == 1:
+    if node.op_type == "MatMul":
+        is_one_matrix = constant_layout(node, 1) and math.prod(input_shape(node, 1)[:-2]) == 1
+        return shape[1] == 1 or not is_one_matrix
+    axes = [axis % 4 for axis in operand(node, "axes", 1)]
+    return axes == [2] or (axes == [3] and shape[1] == 1)
+
+
+def trigger(node, config):
+    if not ends_in_product(node):
         return False
     folded = folded_forward(after_affine_run(node)[0], config)
     readers = [folded[1]] if folded else consumers(only_reader(node, "Clip") or node)

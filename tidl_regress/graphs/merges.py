@@ -119,7 +119,7 @@ def activated(node: Node) -> Node | None:
     return affine_run(maker)[0] if maker is not None and only_reader(maker) else None
 
 
-def pool_before_dense_conv(conv: Node) -> Node | None:
+def pool_before_dense_conv(conv: Node, *, ends_subgraph: bool = False) -> Node | None:
     """The average pool before a 1x1 Conv on one pixel that becomes a fully connected layer."""
     pool = producer(conv)
     if pool is None or "AveragePool" not in pool.op_type or not only_reader(pool):
@@ -128,4 +128,4 @@ def pool_before_dense_conv(conv: Node) -> Node | None:
         return None
     last = last_merged(conv)
     is_head = gives_model_output(last) or any(reader.op_type in _HEAD_READERS for reader in consumers(last))
-    return pool if is_head and input_shape(pool)[2:] != (1, 1) else None
+    return pool if (is_head or ends_subgraph) and input_shape(pool)[2:] != (1, 1) else None
