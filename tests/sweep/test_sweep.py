@@ -8,16 +8,18 @@ import pytest
 
 from tests.support import command, run_cases
 from tidl_regress.backends.base import Backend, Run, Tools
-from tidl_regress.catalog import Catalog
+from tidl_regress.catalog import Catalog, load_catalog
+from tidl_regress.catalog.toy import toy_of
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.settings import Settings
-from tidl_regress.outcome import Kind, Origin, Outcome, Stage
+from tidl_regress.outcome import Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.qualify.run import QualifyRequest, qualify
 from tidl_regress.qualify.runner_pool import Work
 from tidl_regress.results.changes import Effect
 from tidl_regress.sweep import pinned
 from tidl_regress.sweep.causes import KnownCauses
 from tidl_regress.sweep.trials import Sweep
+from tidl_regress.targets import find_target
 
 OLD, NEW = "11_02_12_00", "11_02_13_00"
 ON_ARM = ("--backend", "arm", "--soc", "am67a")
@@ -118,11 +120,21 @@ def test_qualify_confirms_alone_and_groups_by_piece(backend, tmp_path):
     assert (ended.status, "Regressions (8)" in ended.out, ended.out.count("to make a case")) == (1, True, 1)
     assert "Tanh: ok -> crash at host" in ended.out
     assert "| Tanh | 8 -\\> 0 | 0 | 0 | 0 -\\> 8 |" in (tmp_path / "report.md").read_text()
+    assert "<td>Tanh</td><td>8 -&gt; 0</td>" in (tmp_path / "report.html").read_text()
 
 
 def test_bisect_searches_one_model_for_each_cause(backend):
     ended = command("bisect", "--sweep", "--good", "11_02_04_00", "--bad", "11_02_16_00", *ON_ARM, "-j1")
     assert (ended.status, ended.out.count("The first bad release is 11_02_13_00")) == (0, 1)
+
+
+def test_a_case_excuses_a_failure_only_where_it_is_not_known_to_work():
+    catalog = load_catalog()
+    job = toy_of(catalog.find("ort_pad_maxpool_wrong"), "default", Flow.ONNXRT).job
+    wrong = Outcome(Kind.WRONG_OUTPUT, Stage.HOST)
+    for release, is_excused in ("11_01_06_00", False), (NEW, True):
+        first = KnownCauses(catalog).explain(job, find_target(release, "am68a"), Origin.ARM, wrong, "")[0]
+        assert (first.case.id, first.is_close) == ("ort_pad_maxpool_wrong", is_excused)
 
 
 def test_slices_say_what_they_left_out(backend, tmp_path):

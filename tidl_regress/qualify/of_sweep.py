@@ -9,6 +9,8 @@ from tidl_regress.results.report import Swept
 from tidl_regress.sweep.packs import HEALTHY
 from tidl_regress.sweep.summary import by_cause, operator_table
 
+OPERATORS = "The sweep's models by operator, baseline -> candidate"
+
 
 def causes(comparisons: Iterable[Comparison]) -> list[tuple[str, list[Comparison]]]:
     """Of those that changed or failed, by the candidate's failure or, for what got better, the baseline's."""

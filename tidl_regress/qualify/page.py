@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from tidl_regress.outcome import Stage
-from tidl_regress.qualify import outline
+from tidl_regress.qualify import of_sweep, outline
 from tidl_regress.qualify.comparison import Comparison
 from tidl_regress.qualify.qualification import Qualification
 from tidl_regress.results.changes import RIGHT, Change, Effect, error_of, have_one_measure
@@ -126,6 +126,8 @@ def html(qualification: Qualification) -> str:
         some=some,
         q=qualification,
         outline=outline,
+        operators=of_sweep.operators(comparisons),
+        operators_heading=of_sweep.OPERATORS,
         sections=sections,
         anchors=anchors,
         columns=sorted({column for cells in rows.values() for column in cells}),

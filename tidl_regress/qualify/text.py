@@ -11,7 +11,6 @@ from tidl_regress.results.changes import Change
 from tidl_regress.text import columns, counted, printable, shortened, some
 
 MOST_DOUBTS = 10
-OPERATORS = "The sweep's models by operator, baseline -> candidate"
 # Why something was not compared must not push what got worse off the screen.
 _MOST_ENTRIES = dict.fromkeys((Change.NOT_COMPARABLE, Change.NO_BASELINE, Change.NOT_RUN), 5) | {
     Change.SAME: 40
@@ -31,7 +30,7 @@ def terminal_lines(qualification: Qualification) -> Iterator[str]:
         if more := len(section.entries) - len(shown):
             yield f"  And {counted(more, 'more reason')}, which --output lists."
     if table := of_sweep.operators(qualification.comparisons, only_changes=True):
-        yield from ("", f"{OPERATORS}, where they differ", *(f"  {line}" for line in columns(table)))
+        yield from ("", f"{of_sweep.OPERATORS}, where they differ", *(f"  {line}" for line in columns(table)))
     doubts = shortened(qualification.doubts, MOST_DOUBTS)
     for heading, lines in (("Notes", qualification.notes), ("Doubts", doubts)):
         yield from ("", heading, *(f"  {line}" for line in lines)) if lines else ()
@@ -55,7 +54,7 @@ def markdown(qualification: Qualification) -> str:
             lines += [f"  - {_code(remark)}" for remark in entry.remarks]
     if table := of_sweep.operators(qualification.comparisons):
         head, *rows = (f"| {' | '.join(map(_plain, row))} |" for row in table)
-        lines += ["", f"## {OPERATORS}", "", head, "|---" * len(table[0]) + "|", *rows]
+        lines += ["", f"## {of_sweep.OPERATORS}", "", head, "|---" * len(table[0]) + "|", *rows]
     return "\n".join([*lines, *_bullets("Notes", qualification.notes), ""])
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tidl_regress.catalog import Case, Catalog
+from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.explain import Explanation, FailedModel
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import status
@@ -59,10 +60,18 @@ class KnownCauses:
     def explain(
         self, job: Job, target: Target, origin: Origin, outcome: Outcome, log: str
     ) -> list[Explanation]:
-        nodes = list(view(job.model).graph)
-        return FailedModel(nodes, [Config(target, job.options)], log, outcome, origin).explanations(
-            self.catalog
-        )
+        """A log message alone does not excuse a generated model, nor does a case that works on the target."""
+        failed = FailedModel([*view(job.model).graph], [Config(target, job.options)], log, outcome, origin)
+
+        def stands(case: Case) -> bool:
+            standing = status(case, target, job.options.flow, job.options.bits)
+            return bool(case.header.trigger) and standing.state is not State.WORKS
+
+        found = [
+            replace(each, is_close=each.is_close and stands(each.case))
+            for each in failed.explanations(self.catalog)
+        ]
+        return sorted(found, key=lambda each: not each.is_close)
 
 
 def smallest_piece(subject: Subject, check: Check, checks: int, *, sizes: bool = False) -> Subject:

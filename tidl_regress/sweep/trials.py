@@ -125,6 +125,7 @@ class Batch:
     def observed(self, runner: Runner, target: Target) -> dict[str, Observed | str]:
         """By id: what became of the model, or why it was not run."""
         if target not in self._observed:
+            runner.tools(target)  # a broken install fails here, before any model is built
             origin = runner.backend.origin
             found = {each.id: self._member(each, target, origin) for each in self.models}
             members = {name: each for name, each in found.items() if isinstance(each, Member)}
