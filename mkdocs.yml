@@ -5,7 +5,7 @@ site_url: !ENV [SITE_URL, null]
 # `tidl-regress site` writes the pages as files, and then builds them with no hook.
 # The hook does that first step for `mkdocs serve` and `mkdocs build`.
 hooks: [tidl_regress/site/hook.py]
-watch: [cases]
+watch: [cases, docs]
 
 nav:
   - Home: index.md

@@ -46,8 +46,10 @@ def answer(entry: Entry, soc: str = ANY, release: str = ANY) -> Answer:
         if (found := statuses.get(name))
     ]
     worst = min((found for *_, found in meant), key=lambda found: found.rank)
-    if worst.state not in _GROUP_OF and any(found.state is State.UNKNOWN for *_, found in meant):
-        worst = Status()
+    if worst.state not in _GROUP_OF:  # then the least sure speaks for all
+        worst = max(
+            (found for *_, found in meant), key=lambda found: (found.state is State.UNKNOWN, found.rank[1])
+        )
     if not worst.state.is_issue:
         return _answer(worst, _elsewhere(entry, worst, soc, release), "")
     places: dict[Look, tuple[set[str], set[str]]] = {}

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.livereload import LiveReloadServer
 
 from tidl_regress.catalog import load_catalog
 from tidl_regress.site.build import warn_of
@@ -17,3 +18,8 @@ def on_pre_build(config: MkDocsConfig) -> None:
     config.docs_dir = f"{_SOURCES.name}/pages"
     shutil.rmtree(config.docs_dir, ignore_errors=True)
     warn_of(write_sources(load_catalog(), Path(config.docs_dir)))
+
+
+def on_serve(server: LiveReloadServer, config: MkDocsConfig, **_: object) -> None:
+    """Each build writes the pages again, which must not start another."""
+    server.unwatch(config.docs_dir)
