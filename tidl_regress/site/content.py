@@ -53,13 +53,7 @@ def write_sources(catalog: Catalog, folder: Path) -> list[UserError]:
     listed = sorted(entries, key=lambda entry: entry.order)
     pages = list(_pages(listed))
     files: dict[str, str | bytes] = {**manual, **data_files(entries), **search_files(entries, pages, manual)}
-    silent = TEMPLATES.get_template("silent.html").render(
-        entries=[e for e in listed if e.is_silent][:_LEADING]
-    )
-    files |= {
-        "index.md": manual["index.md"].replace("<!-- silent defects -->", silent),
-        **target_files(listed),
-    }
+    files |= {"index.md": _home(manual["index.md"], listed), **target_files(listed)}
     files |= {f"assets/{path.name}": path.read_bytes() for path in _ASSETS.iterdir()}
     files |= {f"{page.address}/index.md": page.source for page in pages}
     for entry in entries:
@@ -69,6 +63,13 @@ def write_sources(catalog: Catalog, folder: Path) -> list[UserError]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return broken
+
+
+def _home(text: str, entries: Sequence[Entry]) -> str:
+    """docs/index.md, with each comment that names a part of templates/home.html replaced by it."""
+    silent = [entry for entry in entries if entry.is_silent][:_LEADING]
+    parts = TEMPLATES.get_template("home.html").make_module({"silent": silent})
+    return re.sub(r"<!-- (\w+) -->", lambda comment: getattr(parts, comment[1]).strip(), text)
 
 
 def _pages(entries: Sequence[Entry]) -> Iterator[Page]:
