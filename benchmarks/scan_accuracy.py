@@ -50,8 +50,8 @@ def flags(folder: Path, rows: Sequence[Row]) -> Iterator[tuple[Row, dict[str, Sy
     for row in rows:
         scan = scanner(row["bits"], row["scale_type"]).scan(Network.read(files[row["model"]], {}))
         found = {each.case.id: each.symptom for each in scan.findings if each.symptom is not Symptom.FALLBACK}
-        if not found and (scan.refusal or scan.compile_errors):
-            found = {NO_CASE: Symptom.COMPILE_ERROR}
+        if scan.refusal or scan.compile_errors:
+            found[NO_CASE] = Symptom.COMPILE_ERROR
         yield row, found
 
 
@@ -90,7 +90,8 @@ def figures(folder: Path, half: str | None) -> Iterator[Figure]:
     caught, alarmed = len(failing) - len(missed), sum(map(bool, healthy))
     yield count("Failing models that are flagged", caught, len(failing), at_least=CAUGHT)
     yield count("  by a case whose symptom fits", caught - misnamed.total(), len(failing), at_least=CAUGHT)
-    yield Figure("  only by a predicted compile error, with no case", f"{catches[NO_CASE]:,}")
+    caseless = sum([*found] == [NO_CASE] for _, found in failing)
+    yield Figure("  only by a predicted compile error, with no case", f"{caseless:,}")
     yield Figure(
         "Healthy models that are flagged",
         f"{alarmed:,} of {len(healthy):,}",

@@ -14,6 +14,9 @@ from tidl_regress.rewrites.fixed_point import add_bias_apart
 TWIN = {"bias": 0.1}
 PARAMETERS = {"bias": [0.1, 0.3, 0.5, 1.0, 2.0]}
 
+NOTICED = 1.05
+"""An offset of 1 fits. Up to this one, the error stays under half the limit of 16 bits."""
+
 
 def toy(op="Gemm", bias=2.0):
     offsets = np.linspace(-bias, bias, 16, dtype="float32")
@@ -35,7 +38,7 @@ def trigger(node, config):
         return False
     if node.op_type != "BatchNormalization":
         bias = constant_operand(node)
-        return bias is not None and not combines_tensors(node) and abs(bias).max() > 1
+        return bias is not None and not combines_tensors(node) and abs(bias).max() > NOTICED
     gain, offset, mean, variance = found = [small_constant(node, index) for index in range(1, 5)]
     if any(each is None for each in found):
         return False

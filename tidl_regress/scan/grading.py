@@ -33,6 +33,8 @@ def graded(
         is_remote &= is_broad
     elif header.component == "onnxruntime":
         if not header.optimiser and offloaded.issuperset(nodes):
+            if header.stage is Stage.HOST and not prediction.assumed:
+                return None
             doubts.append("it is a fault on Arm, and the nodes are predicted to run on the C7x")
     elif not offloaded.isdisjoint(nodes):
         nodes = [node for node in nodes if node in offloaded or node in prediction.errors]
