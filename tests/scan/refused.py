@@ -30,6 +30,10 @@ REFUSED = {
         MIDDLE, "a = Mul(x, root) e = Erf(a) g = Add(e, one) h = Mul(half, g) y = Mul(x, h)", **GELU
     ),
     "layer_norm": row(OLD, "y = LayerNormalization<axis=-1>(x, s, b)", **PER_COLUMN),
+    "layer_norm_at_opset_20": row(
+        OLD, "a = LayerNormalization<axis=-1>(x, s, b) y = Gelu(a)", opset=20, **PER_COLUMN
+    ),
+    "hard_sigmoid_of_channels": row(OLD, "y = HardSigmoid(x)", "1,16,1,1"),
     "layer_norm_of_planes": row(NEW, "y = LayerNormalization<axis=2>(x, s)", s=weights(6, 8) + 1),
     "instance_norm": row(MIDDLE, "y = InstanceNormalization(x, s, b)", opset=13, **PER_CHANNEL),
     "nan_guard": row(
@@ -46,7 +50,7 @@ REFUSED = {
     "softplus": row(NEW, "y = Softplus(x)"),
     "softsign": row(MIDDLE, "y = Softsign(x)"),
     "clip_above_zero": row(NEW, "y = Clip(x, low, high)", low=scalar(0.1), high=scalar(0.7)),
-    "clip_below_zero": row(NEW, 'y = Clip(x, "", high)', high=scalar(-0.2)),
+    "clip_below_zero": row(MIDDLE, 'y = Clip(x, "", high)', high=scalar(-0.2)),
     "max": row(MIDDLE, "a = Sigmoid(x) y = Max(x, a)"),
     "min": row(MIDDLE, "y = Min(x, c)", c=scalar(0.3)),
     "mean_of_three": row(NEW, "a = Sigmoid(x) b = Relu(x) y = Mean(x, a, b)"),
@@ -76,6 +80,7 @@ REFUSED = {
     "l2_norm": row(NEW, "y = ReduceL2<axes=[-1]>(x)"),
     "max_over_channels": row(NEW, "y = ReduceMax<axes=[1]>(x)"),
     "min_at_opset_18": row(MIDDLE, "y = ReduceMin(x, a)", "1,4,5,3", 18, a=ints(2, 3)),
+    "min_by_pools": row(OLD, "y = ReduceMin<axes=[2,3]>(x)", "1,4,5,3"),
     "global_max_pool": row(NEW, "y = GlobalMaxPool(x)"),
     "argmax_of_rows": row(NEW, "y = ArgMax<axis=-1, keepdims=0>(x)"),
     "matmul_by_a_vector": row(NEW, "y = MatMul(x, v)", v=weights(8)),

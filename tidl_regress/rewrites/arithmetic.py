@@ -17,6 +17,7 @@ from tidl_regress.graphs.nodes import (
 )
 from tidl_regress.options import Config
 from tidl_regress.rewrites.base import CannotRewrite, require, rewrite
+from tidl_regress.rewrites.layouts import shaped
 from tidl_regress.rewrites.replacement import Operand, Replacement
 
 
@@ -114,13 +115,16 @@ def spell_out_activation(node: Node, config: Config) -> None:
     new = Replacement(node)
     if node.op_type == "Neg":
         new.finish(new.op("Mul", new.x, new.floats(-1)))
-    elif node.op_type == "HardSigmoid":
+    elif node.op_type in {"HardSigmoid", "HardSwish"}:
         # A scalar offset would be a bias, which TIDL clips. One that spans a row stays a tensor.
-        offset = np.full(output_shape(node)[-1:], attribute(node, "beta", 0.5))
-        require(offset.size > 1, "its rows are not known to have several values")
-        sloped = new.op("Mul", new.x, new.floats(attribute(node, "alpha", 0.2)))
-        line = new.op("Add", sloped, new.floats(offset))
-        new.finish(new.op("Clip", line, min=new.floats(0), max=new.floats(1)))
+        shape = output_shape(node)
+        rows = shape if shape[-1] > 1 else (1, 1, 1, math.prod(shape))
+        require(rows[-1] > 1, "it has a single value")
+        slope = 1 / 6 if node.op_type == "HardSwish" else attribute(node, "alpha", 0.2)
+        sloped = new.op("Mul", shaped(new, new.x, rows), new.floats(slope))
+        line = new.op("Add", sloped, new.floats(np.full(rows[-1], attribute(node, "beta", 0.5))))
+        gate = shaped(new, new.op("Clip", line, min=new.floats(0), max=new.floats(1)), shape)
+        new.finish(new.op("Mul", new.x, gate) if node.op_type == "HardSwish" else gate)
     elif node.op_type == "Tanh":
         # Not 2 * sigmoid(2x) - 1: TIDL's importer folds a last scale and offset into the next Conv, wrongly.
         rising, falling = (new.op("Sigmoid", new.op("Mul", new.x, new.floats(slope))) for slope in (2, -2))

@@ -7,7 +7,6 @@ import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.graphs.affine import source, terms
-from tidl_regress.graphs.fusions import clip_bounds
 from tidl_regress.graphs.neighbours import only_reader
 from tidl_regress.graphs.nodes import Node, attribute, constant, output_shape, producer, variable_inputs
 from tidl_regress.options import Config
@@ -150,29 +149,13 @@ def extreme_by_relu(node: Node, config: Config) -> None:
     data = constant(node, at)
     require(data is None or np.abs(data).max() <= MAX_PAD_VALUE, "its constant is too large to add")
     if data is None:
-        negated: Operand = _times(new, node.inputs[at], -1)
-    else:
-        negated = new.floats(-data)
-    difference = new.op("Add", new.x, negated) if data is None or data.any() else new.x
-    excess = _times(new, new.op("Relu", _times(new, difference, sign)), sign)
-    new.finish(new.op("Add", excess, node.inputs[at]) if data is None or data.any() else excess)
-
-
-@rewrite(exact=True)
-def clip_around_zero(node: Node, config: Config) -> None:
-    """Shift the range to include zero, clip, and shift it back."""
-    new = Replacement(node)
-    require(len(variable_inputs(node)) == 1, "its bounds vary")
-    low, high = clip_bounds(node)
-    sign = 1 if abs(low) <= MAX_PAD_VALUE else -1
-    low, high = (low, high) if sign > 0 else (-high, -low)
-    require(abs(low) <= MAX_PAD_VALUE and low < high, "its bounds are too far from zero")
-    shifted = new.op("Add", _times(new, new.x, sign), new.floats(-low))
-    if high < np.finfo(np.float32).max:
-        clipped = new.op("Clip", shifted, min=new.floats(0), max=new.floats(high - low))
-    else:
-        clipped = new.op("Relu", shifted)
-    new.finish(_times(new, new.op("Add", clipped, new.floats(low)), sign))
+        other: Operand = node.inputs[at]
+        negated: Operand = _times(new, other, -1)
+    else:  # A scalar would be a bias, which TIDL clips. One that spans a row stays a tensor.
+        other = new.floats(data + np.zeros(output_shape(node)[-1:]))
+        negated = -other
+    excess = _times(new, new.op("Relu", _times(new, new.op("Add", new.x, negated), sign)), sign)
+    new.finish(new.op("Add", excess, other))
 
 
 @rewrite(exact=True)

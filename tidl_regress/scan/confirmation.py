@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tidl_regress.backends.tidl.installs import Registry, tools_in_environment
 from tidl_regress.errors import Unavailable, UserError
-from tidl_regress.scan.remedies import options_for
+from tidl_regress.scan.remedies import needed_options
 from tidl_regress.scan.result import Confirmation, Scan
 
 
@@ -19,7 +19,7 @@ class RunRequest:
 
 
 def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
-    """With the options that `fix` prints. None if there are no tools, and the request names none."""
+    """With the options that `fix` prints as needed. None where no tools are set up or named."""
     target, options = written.config.target, written.config.options
     if not (Registry.load().find(target) or tools_in_environment() or request != RunRequest()):
         return None
@@ -27,8 +27,7 @@ def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
     from tidl_regress.harness.runner import Runner
     from tidl_regress.harness.settings import Settings, time_limit
 
-    for wanted in options_for(written).values():
-        options = options.updated(wanted)
+    options = options.updated(needed_options(written))
     try:
         settings = Settings(
             [target.release.id],

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+import onnx
+
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.errors import UserError
@@ -19,7 +21,7 @@ from tidl_regress.scan.arm import on_arm
 from tidl_regress.scan.equivalence import agreement
 from tidl_regress.scan.network import Network, rewritten
 from tidl_regress.scan.offloading import FormSearch, geometry, grouped, unwelcome
-from tidl_regress.scan.opsets import lower_forms
+from tidl_regress.scan.opsets import AXES_AS_ATTRIBUTE, lower_forms
 from tidl_regress.scan.pieces import changed_pieces
 from tidl_regress.scan.remedies import rewrite_of
 from tidl_regress.scan.result import AppliedRewrite, Finding, Level, Scan
@@ -127,11 +129,15 @@ class Draft:
 
     def _try_forms(self) -> None:
         """For each operator that is refused: on all its nodes at once, and then on those that are alike."""
-        for operator in dict.fromkeys(node.op_type for node in _unwelcome(self.latest)):
+        operators = dict.fromkeys(node.op_type for node in _unwelcome(self.latest))
+        # Those that keep the opset from being lowered come first, since it decides the others' forms.
+        for operator in sorted(operators, key=lambda each: onnx.defs.has(each, AXES_AS_ATTRIBUTE)):
             if (step := on_arm(operator)) not in self.barred:
                 search = FormSearch(self.scanner.config)
                 while (nodes := self._refused(operator)) and self._take_detour(search, nodes, step):
                     pass
+                if not onnx.defs.has(operator, AXES_AS_ATTRIBUTE):
+                    self._keep(self._loadable(self.latest))
                 alike = grouped(nodes, geometry)
                 for names in alike if 1 < len(alike) <= MAX_GROUPS and search.objections else ():
                     if group := [node for node in self._refused(operator) if label(node) in names]:

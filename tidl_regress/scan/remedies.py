@@ -1,14 +1,15 @@
 """A case's ways out: its rewrite, and compile options that are ready to paste."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tidl_regress.catalog import Case
-from tidl_regress.catalog.header import NODES
+from tidl_regress.catalog.header import NODES, Symptom
 from tidl_regress.errors import UserError
 from tidl_regress.options import Config, Options, OptionValue
 from tidl_regress.outcome import Flow
 from tidl_regress.rewrites import Rewrite
-from tidl_regress.scan.result import Finding, Scan
+from tidl_regress.scan.result import Finding, Level, Scan
 from tidl_regress.scan.scanner import is_about_optimiser
 
 _DENY = "deny_list"
@@ -37,6 +38,17 @@ def options_for(scan: Scan) -> dict[str, dict[str, OptionValue]]:
             found[finding.case.id] = wanted
             options = options.updated(denials)
     return found
+
+
+def needed_options(scan: Scan) -> dict[str, OptionValue]:
+    """Those for what is likely, or is predicted to end the compile. A mere possibility costs no offload."""
+    sure = replace(scan, findings=tuple(found for found in scan.findings if is_sure(found, scan)))
+    return {name: value for wanted in options_for(sure).values() for name, value in wanted.items()}
+
+
+def is_sure(finding: Finding, scan: Scan) -> bool:
+    ends_compile = finding.symptom is Symptom.COMPILE_ERROR and scan.compile_errors.keys() >= {*finding.nodes}
+    return finding.level is Level.LIKELY or ends_compile
 
 
 def lines_to_paste(scan: Scan) -> dict[str, list[str]]:
