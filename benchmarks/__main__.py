@@ -14,6 +14,7 @@ BENCHMARKS: dict[str, tuple[str, str] | None] = {
     "growth": None,
     "trigger_growth": None,
     "scan_speed": ("models", ""),
+    "fix_vs_ti_optimiser": ("networks", ""),
     "stage_cost": None,
     "explore_rediscovery": None,
     "reduce_vs_polygraphy": ("models", ""),
@@ -38,6 +39,10 @@ def run(name: str, given: argparse.Namespace) -> tuple[bool, list[str]]:
         command += ["--polygraphy", str(given.polygraphy)]
     elif name == "reduce_vs_polygraphy":
         remarks.append("its peer was SKIPPED, for want of --polygraphy")
+    if name == "fix_vs_ti_optimiser" and given.ti_optimiser:
+        command += ["--peer", str(given.ti_optimiser)]
+    elif name == "fix_vs_ti_optimiser":
+        remarks.append("its peer was SKIPPED, for want of --ti-optimiser")
     print(f"\n== {name}", flush=True)
     missed = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
@@ -54,6 +59,8 @@ def main() -> None:
     parser.add_argument("--reference", type=Path, metavar="DIR", help="Holds truth/ and reports/")
     parser.add_argument("--models", type=Path, metavar="DIR", help="Filled by benchmarks.real_models")
     parser.add_argument("--polygraphy", type=Path, metavar="VENV", help="An environment that has Polygraphy")
+    parser.add_argument("--networks", type=Path, metavar="DIR", help="ONNX files with fixed input shapes")
+    parser.add_argument("--ti-optimiser", type=Path, metavar="PYTHON", help="One that has TI's optimiser")
     given = parser.parse_intermixed_args()
     if unknown := [name for name in given.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark is named {unknown[0]}. Choose from: {', '.join(BENCHMARKS)}")

@@ -64,6 +64,14 @@ def forget_shapes(node: Node, config: Config) -> None:
             value.shape = None
 
 
+@rewrite(exact=True)
+def list_shapes_once(node: Node, config: Config) -> None:
+    """List each tensor's shape once.
+
+    The graph in memory has one shape for each tensor, so writing it out is all that is needed.
+    """
+
+
 @rewrite(exact=False)
 def widen_float16(node: Node, config: Config) -> None:
     """Compute in float32 throughout, which takes away the rounding to float16 between layers."""

@@ -20,12 +20,20 @@ from tidl_regress.rewrites.whole_graph import NO_OPS, fold_constants, fold_graph
 from tidl_regress.scan.arm import on_arm
 from tidl_regress.scan.equivalence import agreement
 from tidl_regress.scan.network import Network, rewritten
-from tidl_regress.scan.offloading import FormSearch, geometry, grouped, unwelcome
+from tidl_regress.scan.offloading import FormSearch, geometry, grouped
 from tidl_regress.scan.opsets import AXES_AS_ATTRIBUTE, lower_forms
 from tidl_regress.scan.pieces import changed_pieces
 from tidl_regress.scan.remedies import rewrite_of
-from tidl_regress.scan.result import AppliedRewrite, Finding, Level, Scan
+from tidl_regress.scan.result import AppliedRewrite, Finding, Level
 from tidl_regress.scan.scanner import Scanner
+from tidl_regress.scan.version import (
+    Version,
+    exposed_to,
+    harm_is_unknown,
+    new_defects,
+    troubles,
+    unwelcome_in,
+)
 
 ROUNDS = 3
 """One rewrite can open the way for another, as folding does when it makes shapes known."""
@@ -34,19 +42,6 @@ MAX_GROUPS = 8
 FOLDING, OPSET, IR_VERSION = "constant folding", "opset", "IR version"
 """The steps that have no case."""
 _MILD = {Symptom.FALLBACK, Symptom.ACCURACY_LOSS, Symptom.OTHER}
-
-
-@dataclass(frozen=True)
-class Version:
-    """The model after some steps."""
-
-    network: Network
-    scan: Scan
-    changes: tuple[AppliedRewrite, ...] = ()
-    error: float = 0.0
-    """The worst of the pieces that were checked."""
-    step: str = ""
-    """The last one: a case's id, or one of the steps above."""
 
 
 class _Differs(CannotRewrite):
@@ -129,7 +124,7 @@ class Draft:
 
     def _try_forms(self) -> None:
         """For each operator that is refused: on all its nodes at once, and then on those that are alike."""
-        operators = dict.fromkeys(node.op_type for node in _unwelcome(self.latest))
+        operators = dict.fromkeys(node.op_type for node in unwelcome_in(self.latest))
         # Those that keep the opset from being lowered come first, since it decides the others' forms.
         for operator in sorted(operators, key=lambda each: onnx.defs.has(each, AXES_AS_ATTRIBUTE)):
             if (step := on_arm(operator)) not in self.barred:
@@ -152,19 +147,21 @@ class Draft:
         if not is_exact_defect or found.symptom in _MILD or rewrite_of(case) or case.id in self.barred:
             return
         for operator in case.header.operators:
-            old, exposed = self.latest, _exposed_to(case, self.latest.scan)
+            old, exposed = self.latest, exposed_to(case, self.latest.scan)
             nodes = [node for node in old.network.nodes([operator]) if label(node) in exposed]
             for detour in search.detours(old.network, nodes) if nodes else ():
                 with suppress(CannotRewrite):
                     changes = (replace(change, case=case.id) for change in detour.changes)
                     new = self._next(old, detour.network, *changes)
-                    require(_exposed_to(case, new.scan) <= exposed - {*detour.changes[0].nodes}, "no cure")
+                    require(exposed_to(case, new.scan) <= exposed - {*detour.changes[0].nodes}, "no cure")
                     self._weigh(new, case.id, must_gain=False)
                     break
 
     def _refused(self, operator: str) -> list[Node]:
         computed = self.latest.network.computes_constants
-        return [node for node in _unwelcome(self.latest) if node.op_type == operator and node not in computed]
+        return [
+            node for node in unwelcome_in(self.latest) if node.op_type == operator and node not in computed
+        ]
 
     def _take_detour(self, search: FormSearch, nodes: list[Node], step: str) -> bool:
         for detour in search.detours(self.latest.network, nodes):
@@ -186,13 +183,13 @@ class Draft:
             - touched
         )
         for _ in range(ROUNDS):  # a defect that it runs into may have a rewrite too
-            for case, nodes in _new_defects(old.scan, new.scan).items():
+            for case, nodes in new_defects(old.scan, new.scan).items():
                 if (rewrite := rewrite_of(case)) and rewrite.exact and case.id not in self.barred:
                     with suppress(CannotRewrite):
                         new = self._rewritten(new, case, nodes)
         # Of some defects only a fix is known, and no harm. That is no reason to keep a likely one.
-        is_cure = _troubles(new)[0] < _troubles(old)[0]
-        met = [c for c in _new_defects(old.scan, new.scan, spared) if not (is_cure and _harm_is_unknown(c))]
+        is_cure = troubles(new)[0] < troubles(old)[0]
+        met = [c for c in new_defects(old.scan, new.scan, spared) if not (is_cure and harm_is_unknown(c))]
         if met:
             raise CannotRewrite(f"it would lead into {', '.join(case.id for case in met)}")
         lacked = set(without_kernel(old.network.model, release).values())
@@ -200,7 +197,7 @@ class Draft:
             new = self._loadable(new)
         if added := set(without_kernel(new.network.model, release).values()) - lacked:
             raise CannotRewrite(f"ONNX Runtime {release.runtime} has no kernel for {min(added)}")
-        was, now = _troubles(old), _troubles(new)
+        was, now = troubles(old), troubles(new)
         require(now[0] <= was[0], "it would bring on another issue")
         require(now[:2] <= was[:2], "it would leave more on Arm")
         require(now < was or not must_gain, "it is predicted to gain nothing")
@@ -286,48 +283,3 @@ def apply(case: Case, names: Iterable[str], trial: Network, config: Config) -> d
             where = case.folder / "model.py"
             raise UserError(f"{where}: rewrite of {name}: {type(error).__name__}: {error}") from error
     return declined
-
-
-def _new_defects(before: Scan, after: Scan, spared: Collection[str] = ()) -> dict[Case, list[str]]:
-    """The nodes that a defect can now reach, and could not before. On `spared` ones it must be likely."""
-    had = {found.case.id: _exposed(found, before) for found in before.findings}
-    met = {}
-    for found in after.findings:
-        header, earlier = found.case.header, had.get(found.case.id, [])
-        # A broad trigger fires on healthy nodes too. It counts only in a model that it spared before.
-        counts = header.trigger == "exact" or not earlier
-        is_harmful = header.kind == "defect" and found.symptom is not Symptom.FALLBACK
-        known = {*earlier, *(spared if found.level is Level.POSSIBLE else ())}
-        if counts and is_harmful and (nodes := [n for n in _exposed(found, after) if n not in known]):
-            met[found.case] = nodes
-    return met
-
-
-def _harm_is_unknown(case: Case) -> bool:
-    return case.header.symptom is Symptom.OTHER and all(each.says != "fails" for each in case.header.reports)
-
-
-def _exposed_to(case: Case, scan: Scan) -> set[str]:
-    return {node for found in scan.findings if found.case is case for node in _exposed(found, scan)}
-
-
-def _exposed(found: Finding, scan: Scan) -> list[str]:
-    """TIDL does no harm to a node that stays on Arm."""
-    is_anywhere = found.blocks or found.case.header.component != "tidl"
-    return [node for node in found.nodes if is_anywhere or node not in scan.prediction.reasons]
-
-
-def _unwelcome(version: Version) -> list[Node]:
-    return unwelcome(version.network, version.scan.prediction, version.scan.config)
-
-
-def _troubles(version: Version) -> tuple[int, int, int]:
-    """The nodes that block; those that are refused and have work to do; and those that have none."""
-    scan = version.scan
-    blocking = {
-        *scan.compile_errors,
-        *(node for found in scan.findings if found.blocks for node in found.nodes),
-    }
-    refused, computed = set(_unwelcome(version)), version.network.computes_constants
-    idle = refused.intersection(version.network.nodes(["Identity"])) | computed
-    return len(blocking), len(refused - idle), len(idle)

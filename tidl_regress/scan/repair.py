@@ -11,13 +11,14 @@ from tidl_regress.graphs.nodes import label
 from tidl_regress.rewrites import Rewrite
 from tidl_regress.scan.arm import on_arm
 from tidl_regress.scan.confirmation import RunRequest, confirm
-from tidl_regress.scan.draft import FOLDING, Draft, Version
+from tidl_regress.scan.draft import FOLDING, Draft
 from tidl_regress.scan.equivalence import Original
 from tidl_regress.scan.network import IN_MEMORY, Network
 from tidl_regress.scan.offloading import macs
 from tidl_regress.scan.remedies import rewrite_of
 from tidl_regress.scan.result import AppliedRewrite, Fix
 from tidl_regress.scan.scanner import Scanner
+from tidl_regress.scan.version import Version
 
 
 def repair(

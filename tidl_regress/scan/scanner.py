@@ -48,7 +48,7 @@ class Scanner:
             try:
                 # A fault of the optimiser shows in the graph that goes into it.
                 is_before = imported is not network and is_about_optimiser(case)
-                nodes = self._suspects(case, network.folded if is_before else imported)
+                nodes = self._suspects(case, network.folded if is_before else imported, prediction)
                 if nodes and (finding := graded(case, self._status(case), self.config, nodes, prediction)):
                     matches.append(finding)
             except UserError as error:
@@ -82,7 +82,7 @@ class Scanner:
         ):
             yield f"It is predicted to load only with offload: {why}. `fix` tries a lower opset."
 
-    def _suspects(self, case: Case, network: Network) -> list[str]:
+    def _suspects(self, case: Case, network: Network, prediction: Prediction) -> list[str]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""
         candidates = network.nodes(case.header.operators)
         # With a toy, the status is the dearer question in all but a large model, and waits for a match.
@@ -90,9 +90,12 @@ class Scanner:
         if not candidates or (is_cheaper and self._status(case).state is State.WORKS):
             return []
         found = case.suspects(candidates, self.config)
-        # Only a case that is about arithmetic on constants has anything to say of it.
-        is_about_them = case.header.trigger == "exact" and case.header.symptom is not Symptom.FALLBACK
-        return [label(node) for node in found if is_about_them or node not in network.computes_constants]
+        if found and (case.header.trigger == "broad" or case.header.symptom is Symptom.FALLBACK):
+            # Arithmetic on constants and shapes does harm only where TIDL takes it.
+            found = [
+                n for n in found if label(n) not in prediction.reasons or n not in network.computes_constants
+            ]
+        return list(map(label, found))
 
     def _unmatched_names(self, network: Network) -> Iterable[str]:
         """TI's tools pass over a misspelt name without a word."""

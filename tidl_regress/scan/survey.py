@@ -6,11 +6,12 @@ from itertools import groupby
 from typing import Any
 
 from tidl_regress.graphs.shapes import unfixed_inputs
-from tidl_regress.scan.draft import Draft, Version
+from tidl_regress.scan.draft import Draft
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.report import settings_of
 from tidl_regress.scan.result import Level, Scan
 from tidl_regress.scan.scanner import Scanner
+from tidl_regress.scan.version import Version
 from tidl_regress.text import columns, counted, some
 
 
