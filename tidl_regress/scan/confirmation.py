@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tidl_regress.backends.tidl.installs import Registry, tools_in_environment
 from tidl_regress.errors import Unavailable, UserError
-from tidl_regress.scan.remedies import needed_options
+from tidl_regress.scan.remedies import advised_options
 from tidl_regress.scan.result import Confirmation, Scan
 
 
@@ -19,7 +19,7 @@ class RunRequest:
 
 
 def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
-    """With the options that `fix` prints as needed. None where no tools are set up or named."""
+    """With the options that `fix` prints as advised. None where no tools are set up or named."""
     target, options = written.config.target, written.config.options
     if not (Registry.load().find(target) or tools_in_environment() or request != RunRequest()):
         return None
@@ -27,7 +27,7 @@ def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
     from tidl_regress.harness.runner import Runner
     from tidl_regress.harness.settings import Settings, time_limit
 
-    options = options.updated(needed_options(written))
+    options = options.updated(advised_options(written))
     try:
         settings = Settings(
             [target.release.id],

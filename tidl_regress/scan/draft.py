@@ -61,6 +61,7 @@ class Draft:
     barred: dict[str, str] = field(default_factory=dict)
     """The steps that changed the results. They are not tried again."""
     _wrong_at: dict[str, set[str]] = field(default_factory=dict)
+    _tried_on: dict[str, Version] = field(default_factory=dict)
 
     @property
     def latest(self) -> Version:
@@ -99,6 +100,10 @@ class Draft:
             and case.id not in self.barred
         ):
             must_gain = finding.symptom is Symptom.FALLBACK or finding.level is Level.REMOTE
+            is_idle = finding.level is Level.REMOTE and not any(troubles(self.latest))
+            if is_idle or self._tried_on.get(case.id) is self.latest:
+                return
+            self._tried_on[case.id] = self.latest
             try:
                 self._weigh(self._rewritten(self.latest, case, finding.nodes), case.id, must_gain)
             except CannotRewrite as objection:
@@ -146,6 +151,9 @@ class Draft:
         is_exact_defect = (case.header.kind, case.header.trigger) == ("defect", "exact")
         if not is_exact_defect or found.symptom in _MILD or rewrite_of(case) or case.id in self.barred:
             return
+        if case.id in self._tried_on:
+            return
+        self._tried_on[case.id] = self.latest
         for operator in case.header.operators:
             old, exposed = self.latest, exposed_to(case, self.latest.scan)
             nodes = [node for node in old.network.nodes([operator]) if label(node) in exposed]

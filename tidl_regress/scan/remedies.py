@@ -40,15 +40,19 @@ def options_for(scan: Scan) -> dict[str, dict[str, OptionValue]]:
     return found
 
 
-def needed_options(scan: Scan) -> dict[str, OptionValue]:
-    """Those for what is likely, or is predicted to end the compile. A mere possibility costs no offload."""
-    sure = replace(scan, findings=tuple(found for found in scan.findings if is_sure(found, scan)))
-    return {name: value for wanted in options_for(sure).values() for name, value in wanted.items()}
+def advised_options(scan: Scan) -> dict[str, OptionValue]:
+    advised = replace(scan, findings=tuple(found for found in scan.findings if is_advised(found, scan)))
+    return {name: value for wanted in options_for(advised).values() for name, value in wanted.items()}
 
 
-def is_sure(finding: Finding, scan: Scan) -> bool:
+def is_advised(finding: Finding, scan: Scan) -> bool:
+    """A mere possibility is not worth a loss of offload, or a change to how the user compiles."""
     ends_compile = finding.symptom is Symptom.COMPILE_ERROR and scan.compile_errors.keys() >= {*finding.nodes}
-    return finding.level is Level.LIKELY or ends_compile
+    is_free = not any(
+        name.startswith(_DENY) or name in scan.config.options.tidl or value == NODES
+        for name, value in finding.case.header.workaround.items()
+    )
+    return finding.level is Level.LIKELY or ends_compile or is_free
 
 
 def lines_to_paste(scan: Scan) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import status
 from tidl_regress.scan.arm import nameless, on_arm
-from tidl_regress.scan.remedies import is_sure, lines_to_paste, needed_options, rewrite_of
+from tidl_regress.scan.remedies import advised_options, is_advised, lines_to_paste, rewrite_of
 from tidl_regress.scan.result import Finding, Fix, Level, Scan
 from tidl_regress.text import columns, counted, some
 
@@ -78,10 +78,10 @@ def fix_lines(fix: Fix) -> Iterator[str]:
     yield from _details(after, unfold=False, left=fix.left)
     if to_paste := lines_to_paste(after):
         yield from ("", "Ways out that are options, to paste where the model is compiled:")
-        sure = {found.case.id for found in after.findings if is_sure(found, after)}
+        advised = {found.case.id for found in after.findings if is_advised(found, after)}
         for case, lines in to_paste.items():
             yield from (
-                f"{line}  # {case}: {'needed' if case in sure else 'only if it shows'}" for line in lines
+                f"{line}  # {case}: {'advised' if case in advised else 'only if it shows'}" for line in lines
             )
     yield from ("", *_run(fix))
 
@@ -193,7 +193,7 @@ def _run(fix: Fix) -> Iterator[str]:
     elif not (run.origin and run.outcome):
         yield f"The tools could not run it: {' '.join(run.notes)}"
     else:
-        how = ", with the needed options above" if needed_options(fix.after) else ""
+        how = ", with the advised options above" if advised_options(fix.after) else ""
         yield f"Compiled and run{how}; {run.origin.words}: {run.outcome}"
         if placed := run.outcome.placement:
             is_same = placed.offloaded == fix.after.prediction.placement.offloaded
