@@ -11,6 +11,7 @@ from tidl_regress.job import Job
 from tidl_regress.options import Options
 from tidl_regress.targets import find_target
 
+TARGET = find_target("11_02_04_00", "am68a")
 STEPS = {"a": np.negative, "b": np.tanh, "c": np.sin, "y": np.exp}
 MODEL = parse("g (float[1,4,8,8] x) => (y) { a = Neg(x) b = Tanh(a) c = Sin(b) y = Exp(c) }")
 INPUTS = seeded_inputs(MODEL, count=1)
@@ -54,11 +55,20 @@ def test_it_accuses_every_layer_that_errs_and_none_that_inherits_or_has_a_false_
     assert accused(computes, writes) == layers
 
 
+@pytest.mark.parametrize(("low", "layers"), [(-0.76, []), (0, [["y"]])])
+def test_calibration_may_cut_off_peaks_but_not_a_sign(low, layers):
+    model = parse("g (float[1,4,8,8] x) => (y) { y = Neg(x) }")
+    rounded = healthy_model(Job(model, INPUTS, Options({"tensor_bits": 16})), TARGET, every_node(model))
+    (found,) = examine(model, INPUTS, {"y": [[(-INPUTS[0]["x"]).clip(low, 0.76)]]}, rounded, 16)
+    assert found.error > 0.01
+    assert [layer.names for layer in faulty_layers([found], 16)] == layers
+
+
 @pytest.mark.parametrize(("gain", "layers"), [(1, []), (0.5, [["y"]])])
 def test_a_format_that_is_coarser_than_predicted_is_no_fault(gain, layers):
     model = parse("g (float[1,4,8,8] x) => (y) { y = Add(x, w) }", w=weights(1, 4, 8, 8) / 100 + 30)
     job = Job(model, INPUTS, Options())
-    rounded = healthy_model(job, find_target("11_02_04_00", "am68a"), every_node(model))
+    rounded = healthy_model(job, TARGET, every_node(model))
     seen = np.round(gain * (INPUTS[0]["x"] + 30))
     found = examine(model, INPUTS, {"y": [[seen]]}, rounded, 8)
     assert found[0].error > 0.2

@@ -22,6 +22,8 @@ FLOORS = {**LIMITS, 32: 1e-6}
 """A layer with less error of its own is never accused."""
 STEPS_OFF = 1.25
 """Rounded and calibrated biases shift a healthy layer by about this many steps of its format."""
+MOST_CLIPPED = 1 / 4
+"""Of a tensor's greatest value, by a healthy calibration."""
 GARBAGE = 1.0
 """With so much inherited error, a layer's values lie outside what it was calibrated for."""
 BORNE_OUT = 2
@@ -140,7 +142,8 @@ class _Examination:
         # TIDL may have chosen a coarser format than was predicted, and the trace shows which.
         step = self._step(layer)
         shifted = [values + STEPS_OFF * step * (values != 0) for values in due] if step else due, due
-        healthy = max(self._distance(tensor, *pair).coarse_error for pair in (predicted, shifted))
+        pairs = predicted, shifted, (_saturated(seen, due, step), due)
+        healthy = max(self._distance(tensor, *pair).coarse_error for pair in pairs)
         return replace(layer, healthy=healthy, step=step)
 
     def _step(self, layer: TracedLayer) -> float:
@@ -206,6 +209,17 @@ class _Examination:
 
     def _fits(self, tensor: str) -> bool:
         return [got.shape for got in self._seen[tensor]] == [right.shape for right in self._exact[tensor]]
+
+
+def _saturated(seen: Values, due: Values, step: float) -> Values:
+    """`due`, less the peaks that calibration has cut off, if the trace shows that it has cut off no more."""
+    if not step or any(got.shape != right.shape for got, right in zip(seen, due, strict=True)):
+        return due
+    got, right = (np.concatenate([values.ravel() for values in each]) for each in (seen, due))
+    cut = right.clip(got.min(), got.max())
+    is_flat = np.allclose(got[cut != right], cut[cut != right], atol=2 * step)
+    is_mild = np.abs(cut - right).max() <= MOST_CLIPPED * np.abs(right).max()
+    return [values.clip(got.min(), got.max()) for values in due] if is_flat and is_mild else due
 
 
 def _by_tensor(frames: Frames) -> dict[str, Values]:
