@@ -64,6 +64,14 @@ def test_calibration_may_cut_off_peaks_but_not_a_sign(low, layers):
     assert [layer.names for layer in faulty_layers([found], 16)] == layers
 
 
+def test_calibration_may_cut_off_a_lone_outlier_by_any_amount():
+    model, x = parse("g (float[1,4,8,8] x) => (y) { y = Neg(x) }"), INPUTS[0]["x"].copy()
+    x[0, 0, 0, 0] = -5
+    rounded = healthy_model(Job(model, [{"x": x}], Options()), TARGET, every_node(model))
+    (found,) = examine(model, [{"x": x}], {"y": [[(-x).clip(max=1)]]}, rounded, 8)
+    assert (found.error > 0.1, faulty_layers([found], 8)) == (True, [])
+
+
 @pytest.mark.parametrize(("gain", "layers"), [(1, []), (0.5, [["y"]])])
 def test_a_format_that_is_coarser_than_predicted_is_no_fault(gain, layers):
     model = parse("g (float[1,4,8,8] x) => (y) { y = Add(x, w) }", w=weights(1, 4, 8, 8) / 100 + 30)

@@ -114,7 +114,7 @@ def _defects(
     given: Compiled, suspects: Sequence[TracedLayer], in_float: Compiled | None, catalog: Catalog
 ) -> list[Defect]:
     """Those in float that the given compile has too, and the suspects that they cannot have upset."""
-    bits, floor = given.options.bits, FLOORS[given.options.bits] * TELLING_IN_FLOAT
+    floor = FLOORS[given.options.bits] * TELLING_IN_FLOAT
 
     def is_in_both(layer: TracedLayer) -> bool:
         same = [other for other in given.layers if not set(other.names).isdisjoint(layer.names)]
@@ -127,18 +127,21 @@ def _defects(
     )
     nodes = given.subject.job.model.graph.node
     upset = varying(nodes, [name for layer in sure for node in layer.nodes for name in node.output])
-    found = [(layer, 32) for layer in sure] + [
-        (layer, bits) for layer in suspects if layer.tensor not in upset
+    found = [(layer, in_float or given) for layer in sure] + [
+        (layer, given) for layer in suspects if layer.tensor not in upset
     ]
     order = {name: at for at, node in enumerate(nodes) for name in node.output}
     found.sort(key=lambda pair: order[pair[0].tensor])
     graph = view(given.subject.job.model).graph
-    return [Defect(layer, width, _cases(layer, graph, given, catalog)) for layer, width in found]
+    return [
+        Defect(layer, shown_by.options.bits, _cases(layer, graph, shown_by, catalog))
+        for layer, shown_by in found
+    ]
 
 
-def _cases(layer: TracedLayer, graph: ir.Graph, given: Compiled, catalog: Catalog) -> list[Explanation]:
+def _cases(layer: TracedLayer, graph: ir.Graph, compiled: Compiled, catalog: Catalog) -> list[Explanation]:
     """Of its own nodes. Failing that, a node before it may have misled it, which is only a lead."""
-    configs, origin = [Config(given.target, given.options)], given.runner.backend.origin
+    configs, origin = [Config(compiled.target, compiled.options)], compiled.runner.backend.origin
 
     def explaining(nodes: Sequence[Node]) -> list[Explanation]:
         # One defect shows as any of these, by the sizes and by what follows it.

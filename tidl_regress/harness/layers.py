@@ -24,6 +24,8 @@ STEPS_OFF = 1.25
 """Rounded and calibrated biases shift a healthy layer by about this many steps of its format."""
 MOST_CLIPPED = 1 / 4
 """Of a tensor's greatest value, by a healthy calibration."""
+OUTLIERS = 0.01
+"""So small a share of its values may be cut off by any amount."""
 GARBAGE = 1.0
 """With so much inherited error, a layer's values lie outside what it was calibrated for."""
 BORNE_OUT = 2
@@ -219,6 +221,7 @@ def _saturated(seen: Values, due: Values, step: float) -> Values:
     cut = right.clip(got.min(), got.max())
     is_flat = np.allclose(got[cut != right], cut[cut != right], atol=2 * step)
     is_mild = np.abs(cut - right).max() <= MOST_CLIPPED * np.abs(right).max()
+    is_mild |= np.mean(cut != right) <= OUTLIERS
     return [values.clip(got.min(), got.max()) for values in due] if is_flat and is_mild else due
 
 
