@@ -5,7 +5,7 @@ TWIN = {"operands": "x, gate"}
 PARAMETERS = {"operands": ["gate, x", "x, gate"], "op": ["Add", "Mul"]}
 
 
-def toy(operands="gate, x", op="Mul"):
+def toy(operands="gate, x", op="Add"):
     return parse(
         f"""toy (float[1,4,8,8] x) => (y) {{
             negated = Neg(x)
