@@ -2,10 +2,10 @@ from tidl_regress.graphs import parse, producer
 from tidl_regress.offload import stays_on_arm
 
 TWIN = {"operands": "x, gate"}
-PARAMETERS = {"operands": ["gate, x", "x, gate"], "op": ["Add", "Mul"]}
+PARAMETERS = {"operands": ["gate, x", "x, gate"], "op": ["Sub", "Mul"]}
 
 
-def toy(operands="gate, x", op="Add"):
+def toy(operands="gate, x", op="Sub"):
     return parse(
         f"""toy (float[1,4,8,8] x) => (y) {{
             negated = Neg(x)
