@@ -1,7 +1,7 @@
 """A model on its way through `fix`: which steps are tried, and which of them are kept."""
 
 import copy
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -61,6 +61,7 @@ class Draft:
     barred: dict[str, str] = field(default_factory=dict)
     """The steps that changed the results. They are not tried again."""
     _wrong_at: dict[str, set[str]] = field(default_factory=dict)
+    _given_up: set[Hashable] = field(default_factory=set)
     _tried_on: dict[str, Version] = field(default_factory=dict)
 
     @property
@@ -132,7 +133,7 @@ class Draft:
         operators = dict.fromkeys(node.op_type for node in unwelcome_in(self.latest))
         # Those that keep the opset from being lowered come first, since it decides the others' forms.
         for operator in sorted(operators, key=lambda each: onnx.defs.has(each, AXES_AS_ATTRIBUTE)):
-            if (step := on_arm(operator)) not in self.barred:
+            if (step := on_arm(operator)) not in self.barred and self._stake(operator) not in self._given_up:
                 search = FormSearch(self.scanner.config)
                 while (nodes := self._refused(operator)) and self._take_detour(search, nodes, step):
                     pass
@@ -143,6 +144,7 @@ class Draft:
                     if group := [node for node in self._refused(operator) if label(node) in names]:
                         self._take_detour(search, group, step)
                 if nodes:
+                    self._given_up.add(self._stake(operator))
                     self.left[step] = "; ".join(dict.fromkeys(search.objections)) or search.declined
 
     def _try_forms_against(self, found: Finding) -> None:
@@ -164,6 +166,15 @@ class Draft:
                     require(exposed_to(case, new.scan) <= exposed - {*detour.changes[0].nodes}, "no cure")
                     self._weigh(new, case.id, must_gain=False)
                     break
+
+    def _stake(self, operator: str) -> Hashable:
+        """While this stays the same, another search would end as the last one did."""
+        network = self.latest.network
+        return (
+            tuple(map(label, self._refused(operator))),
+            opset(network.model),
+            len(network.computes_constants),
+        )
 
     def _refused(self, operator: str) -> list[Node]:
         computed = self.latest.network.computes_constants

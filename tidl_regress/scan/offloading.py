@@ -15,7 +15,7 @@ from tidl_regress.options import Config
 from tidl_regress.rewrites import CannotRewrite, Rewrite
 from tidl_regress.rewrites.defaults import Defaults
 from tidl_regress.rewrites.forms import FORMS
-from tidl_regress.scan.arm import is_denied
+from tidl_regress.scan.arm import is_denied, nameless
 from tidl_regress.scan.network import Network, rewritten
 from tidl_regress.scan.result import AppliedRewrite
 
@@ -38,6 +38,8 @@ class Detour:
 @dataclass
 class FormSearch:
     config: Config
+    dead_ends: set[Hashable] = field(default_factory=set)
+    """The kinds of node for which a deeper search has failed. Without it, the time would be exponential."""
     objections: list[str] = field(default_factory=list)
     """Why the forms that were passed over would not do."""
     declined: str = "no equivalent form is known"
@@ -80,12 +82,19 @@ class FormSearch:
             stuck = [n for n in unwelcome(found.network, prediction, self.config) if label(n) not in others]
             if not stuck:
                 return found
-            alike = [node for node in stuck if node.op_type == stuck[0].op_type]
-            deeper = (
-                FormSearch(self.config).detours(found.network, alike, depth - 1) if depth > 1 else iter(())
-            )
-            if (further := next(deeper, None)) is None:
-                raise CannotRewrite(f"it would need {stuck[0].op_type}, in a form that is refused too")
+            kinds = {node: _kind(node, prediction) for node in stuck}
+            hopeless = [
+                n for n in stuck if n.op_type not in FORMS or kinds[n] in self.dead_ends or depth == 1
+            ]
+            first, further = (hopeless or stuck)[0], None
+            if not hopeless:
+                alike = [node for node in stuck if kinds[node] == kinds[first]]
+                further = next(
+                    FormSearch(self.config, self.dead_ends).detours(found.network, alike, depth - 1), None
+                )
+            if further is None:
+                self.dead_ends.update([] if hopeless else [kinds[first]])
+                raise CannotRewrite(f"it would need {first.op_type}, in a form that is refused too")
             found = Detour(further.network, found.changes + further.changes)
 
 
@@ -122,6 +131,14 @@ def macs(nodes: Iterable[Node]) -> int | None:
     """Multiply-accumulates in the convolutions and matrix products. None where a shape is unknown."""
     counts = list(map(macs_of, nodes))
     return None if None in counts else sum(filter(None, counts))
+
+
+def _kind(node: Node, prediction: Prediction) -> Hashable:
+    return (
+        node.op_type,
+        len(input_shape(node)),
+        nameless(prediction.reasons.get(label(node), ""), label(node)),
+    )
 
 
 def _require_worth_it(start: Network, found: Detour) -> None:
