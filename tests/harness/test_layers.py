@@ -72,6 +72,12 @@ def test_calibration_may_cut_off_a_lone_outlier_by_any_amount():
     assert (found.error > 0.1, faulty_layers([found], 8)) == (True, [])
 
 
+def test_an_exact_sigmoid_is_not_accused_where_the_cpu_approximates():
+    model, x = parse("g (float[1,4,8,8] x) => (y) { y = Sigmoid(x) }"), INPUTS[0]["x"] - 16
+    (found,) = examine(model, [{"x": x}], {"y": [[1 / (1 + np.exp(-x))]]}, None, 32)
+    assert faulty_layers([found], 32) == []
+
+
 @pytest.mark.parametrize(("gain", "layers"), [(1, []), (0.5, [["y"]])])
 def test_a_format_that_is_coarser_than_predicted_is_no_fault(gain, layers):
     model = parse("g (float[1,4,8,8] x) => (y) { y = Add(x, w) }", w=weights(1, 4, 8, 8) / 100 + 30)

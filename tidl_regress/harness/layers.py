@@ -26,6 +26,8 @@ MOST_CLIPPED = 1 / 4
 """Of a tensor's greatest value, by a healthy calibration."""
 OUTLIERS = 0.01
 """So small a share of its values may be cut off by any amount."""
+FLOAT_STEP = 2.0**-23
+"""The CPU's own Sigmoid is no more exact than this, however small its values are."""
 GARBAGE = 1.0
 """With so much inherited error, a layer's values lie outside what it was calibrated for."""
 BORNE_OUT = 2
@@ -139,7 +141,8 @@ class _Examination:
             inherited=self._distance(tensor, due, self._exact[tensor]).coarse_error,
         )
         if not self._healthy:
-            return layer
+            blurred = [x + FLOAT_STEP for x in due] if layer.nodes[-1].op_type in _FIXED_SCALE else due
+            return replace(layer, healthy=self._distance(tensor, blurred, due).coarse_error)
         predicted = self._healthy[tensor], self._run(nodes, sources, tensor, self._healthy)
         # TIDL may have chosen a coarser format than was predicted, and the trace shows which.
         step = self._step(layer)
