@@ -9,7 +9,7 @@ import onnx_ir as ir
 from tidl_regress.catalog import Catalog
 from tidl_regress.catalog.explain import Explanation, FailedModel
 from tidl_regress.diagnose.compiled import Compiled
-from tidl_regress.diagnose.precision import SHARE_OF_LIMIT, Advice, Loss, Precision
+from tidl_regress.diagnose.precision import WIDE, Advice, Loss, Precision
 from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.graphs.view import view
 from tidl_regress.graphs.wiring import varying
@@ -157,9 +157,13 @@ def _cases(layer: TracedLayer, graph: ir.Graph, compiled: Compiled, catalog: Cat
 
 
 def _after_trying(advice: Sequence[Advice], tried: Compiled, catalog: Catalog) -> list[Advice]:
-    """Where the first falls short, its own traces say what is still to be widened."""
+    """Where the first falls short, its own traces say what more is needed."""
     first = replace(advice[0], compiled=tried.outcome)
     if not (tried.outcome.kind is Kind.ACCURACY_LOSS and tried.options.bits == 8 and tried.layers):
         return [first, *advice[1:]]
-    more = Precision(tried, catalog).by_list(SHARE_OF_LIMIT * (tried.outcome.limit or 0))
-    return [first, *(replace(each, options={**first.options, **each.options}) for each in more), *advice[1:]]
+    kept = {name: value for name, value in first.options.items() if name != WIDE}
+    more = [
+        replace(each, options={**(kept if "tensor_bits" in each.options else first.options), **each.options})
+        for each in Precision(tried, catalog).advice()
+    ]
+    return [first, *more, *advice[1:]]

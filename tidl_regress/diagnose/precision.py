@@ -89,11 +89,11 @@ class Precision:
         if self._compiled.target.soc.asymmetric_quantization and self._compiled.target.release.since("9.1"):
             free.insert(0, _ASYMMETRIC)
         share = self._share_of_macs(self._compiled.options.listed(WIDE)) if bits == 8 else 1.0
-        found = [*self._by_options(free, aim, share), *(self.by_list(aim) if bits == 8 else ())]
+        found = [*self._by_options(free, aim, share), *(self._by_list(aim) if bits == 8 else ())]
         wide: list[Mapping[str, OptionValue]] = [{"tensor_bits": 16, **more} for more in ({}, _WHOLE_RANGE)]
         return found or [*self._by_options(wide, aim, 1.0)]
 
-    def by_list(self, aim: float) -> list[Advice]:
+    def _by_list(self, aim: float) -> list[Advice]:
         """The cheaper of two lists, if either will do. Only the whole range undoes clipping."""
         none = {name: [np.zeros((), np.float32)] * len(each) for name, each in self._errors.items()}
         unclipped = {name: [*np.subtract(each, self._clipped[name])] for name, each in self._errors.items()}
@@ -107,16 +107,21 @@ class Precision:
     ) -> Iterator[Advice]:
         """The fewest of the worst layers that will do, less each one that the others make needless."""
 
+        given = set(self._compiled.options.listed(WIDE))
+
         def traced(chosen: Sequence[str]) -> float:
-            widened = self.widened(chosen)
+            widened = set(self.widened(chosen)) - given
             return self._error_with({name: (wide if name in widened else narrow)[name] for name in narrow})
 
         @cache
         def modelled(*chosen: str) -> float:
             return self._modelled({**options, WIDE: ",".join(self.widened(chosen))})
 
-        ranked = [loss.layer.tensor for loss in self.losses if "," not in loss.layer.tensor]
-        if traced(ranked) > aim:
+        # TI's lists have no way to quote a comma.
+        ranked = [
+            x.layer.tensor for x in self.losses if "," not in x.layer.tensor and x.layer.tensor not in given
+        ]
+        if not ranked or traced(ranked) > aim:
             return
         chosen = ranked[: _least(1, len(ranked), lambda count: traced(ranked[:count]) <= aim)]
         for name in chosen[::-1]:
