@@ -68,7 +68,9 @@ def _draw(family: Family, seed: str, newest_opset: int) -> Generated:
         with g.if_it_fits():
             family.build(g)
         if g.nodes:
-            return g.finish(seed, optimiser=len(g.nodes) > 1 and opset in OPTIMISED and dice.one_in(2))
+            # The optimiser would turn a prequantised model into integer operators, which round otherwise.
+            may_optimise = len(g.nodes) > 1 and opset in OPTIMISED and not g.needs
+            return g.finish(seed, optimiser=may_optimise and dice.one_in(2))
     raise AssertionError(f"Nothing fits for {seed}")
 
 

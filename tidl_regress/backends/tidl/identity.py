@@ -108,7 +108,9 @@ def release_notes(compile_log: str, target: Target) -> list[str]:
     is_neighbour = numbers(declared.id)[:3] in {(*line, patch - 1), (*line, patch + 1)}
     is_carried = is_neighbour and declared.row.get("kind") == "backport"
     is_unchanged = declared.line == (12, 0) and other == "11_02_04_00"  # in the source of SDK 12.0
-    if is_carried or is_unchanged:
+    # A second build of a release is registered under an id of its own, with that release as its parent.
+    is_rebuilt = not (declared.row or declared.parent_inferred) and other == str(declared.parent)
+    if is_carried or is_unchanged or is_rebuilt:
         return [f"the compile log names {other}; that these tools are {declared} is as declared"]
     raise BrokenInstall(f"The compile log says that these tools are {other}, not {declared}.")
 
