@@ -11,5 +11,7 @@ def toy(opset=24):
 
 
 def trigger(node, config):
+    if not reads_model_input(node):
+        return False
     needed = find_min_ir_version_for([make_opsetid("", opset_of(node))], ignore_unknown=True)
-    return reads_model_input(node) and needed > config.release.max_ir
+    return needed > config.release.max_ir

@@ -38,9 +38,10 @@ def input_value(node: Node, index: int = 0) -> ir.Value | None:
 
 def static_shape(value: ir.Value | None) -> Shape:
     """Empty for a scalar, and for a shape that is missing or not fully known."""
-    if value is None or (shape := value.shape) is None or not shape.is_static():
+    if value is None or (shape := value.shape) is None:
         return ()
-    return cast(Shape, shape.dims)  # numpy() would check each size again
+    sizes = shape.dims  # is_static() and numpy() take several times as long, and every trigger asks
+    return () if ir.SymbolicDim in map(type, sizes) else cast(Shape, sizes)
 
 
 def input_shape(node: Node, index: int = 0) -> Shape:

@@ -72,7 +72,9 @@ def shape_of(value: ir.Value | None) -> Shape:
         return tuple(data.shape.numpy())
     if value is None or value.shape is None:
         return ()
-    return tuple(size if isinstance(size, int) else 0 for size in value.shape.dims)
+    return nodes.static_shape(value) or tuple(
+        size if isinstance(size, int) else 0 for size in value.shape.dims
+    )
 
 
 def stored(value: ir.Value | None) -> ir.TensorProtocol | None:

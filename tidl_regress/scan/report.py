@@ -127,7 +127,9 @@ def _in_full(finding: Finding, unfold: bool, offers_fix: bool) -> Iterator[str]:
 
 def _verdict(scan: Scan) -> str:
     """How much is offloaded, and what is likely wrong."""
-    likely = [found.case.id for found in scan.findings if found.blocks]
+    likely = [
+        f.case.id for f in scan.findings if f.level is Level.LIKELY and f.symptom is not Symptom.FALLBACK
+    ]
     possible = sum(found.level is Level.POSSIBLE for found in scan.findings)
     words = [f"Predicted offload: {_counts(scan)}."]
     if scan.refusal or scan.compile_errors:
