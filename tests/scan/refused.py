@@ -56,6 +56,8 @@ REFUSED = {
     "mean_of_three": row(NEW, "a = Sigmoid(x) b = Relu(x) y = Mean(x, a, b)"),
     "sub_of_a_plane": row(MIDDLE, "y = Sub(x, c)", c=weights(6, 8)),
     "div_by_a_plane": row(MIDDLE, "y = Div(x, c)", c=weights(6, 8) + 2),
+    "cube": row("10.0", "y = Pow(x, c)", c=scalar(3)),
+    "add_that_makes_channels": row(NEW, "y = Add(x, c)", "1,1,6,8", c=weights(4, 1, 1)),
     "allowzero": row(MIDDLE, "a = Relu(x) y = Reshape<allowzero=1>(a, to)", to=ints(1, 4, 48)),
     "unsqueeze": row(MIDDLE, "a = Unsqueeze(x, at) y = Relu(a)", "1,4,6", at=ints(1)),
     "identity_at_the_end": row(NEW, "a = Relu(x) y = Identity(a)"),
