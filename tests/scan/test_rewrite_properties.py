@@ -1,8 +1,10 @@
 """Every exact rewrite, whatever its trigger says: it declines and changes nothing, or computes the same.
 
-A rewrite is picked up with the case that attaches it. Set REWRITE_SAMPLES=1000 for a long search.
+A rewrite is picked up with the case that attaches it, or from the table of forms.
+Set REWRITE_SAMPLES=1000 for a long search.
 """
 
+import functools
 import importlib
 import os
 import pkgutil
@@ -16,12 +18,14 @@ import onnx_ir as ir
 import pytest
 
 from tests.scan.awkward import lone_node, varied
+from tests.scan.refused import REFUSED
 from tidl_regress import rewrites
 from tidl_regress.catalog import load_catalog
 from tidl_regress.catalog.toy import Toy
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.shapes import sizes_of
 from tidl_regress.options import Config, Options
+from tidl_regress.rewrites.forms import FORMS
 from tidl_regress.rewrites.whole_graph import fold_constants, forget_shapes
 from tidl_regress.scan.draft import rewrite_of, rewritten
 from tidl_regress.scan.network import Network
@@ -38,6 +42,10 @@ for case in load_catalog().cases.values():
     if case.has_toy and (attached := rewrite_of(case)):
         OPERATORS[attached] += case.header.operators
         TOYS[attached].append(Toy(case, case.variants[0]))
+ONLY_FORMS = {form for forms in FORMS.values() for form in forms}.difference(OPERATORS)
+for operator, forms in FORMS.items():
+    for form in filter(ONLY_FORMS.__contains__, forms):
+        OPERATORS[form].append(operator)
 
 
 def test_no_rewrite_is_left_out():
@@ -48,10 +56,17 @@ def test_no_rewrite_is_left_out():
             )
 
 
+@functools.cache
+def refused_models():
+    return [build() for _, build in REFUSED.values()]
+
+
 def samples(rewrite):
     """The toys as they are, then valid models near them, each with the node to rewrite."""
     rng, toys = random.Random(rewrite.change.__name__), [toy.model for toy in TOYS[rewrite]]
     operators = OPERATORS[rewrite] or [node.op_type for toy in toys for node in toy.graph.node]
+    if rewrite in ONLY_FORMS:
+        toys = [model for model in refused_models() if any(n.op_type in operators for n in model.graph.node)]
     for model in [*toys, *[None] * SAMPLES]:
         try:
             if model is None:

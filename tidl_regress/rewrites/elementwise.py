@@ -175,6 +175,7 @@ def by_definition(node: Node, config: Config) -> None:
             result = _times(new, new.op("Elu", x, alpha=alpha), gamma)
         case "Celu":
             alpha = attribute(node, "alpha", 1)
+            require(alpha > 0, "its alpha is not above zero")
             result = _times(new, new.op("Elu", _times(new, x, 1 / alpha), alpha=1.0), alpha)
         case "Softsign":
             result = new.op("Div", x, new.op("Add", new.op("Abs", x), new.floats(1)))
