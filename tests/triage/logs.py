@@ -15,6 +15,14 @@ TIDL ALLOWLISTING LAYER CHECK -- TIDL_PoolingLayer '': kernel size 2x1 with stri
 Layer type not supported by TIDL --- layer type - MatMul,  Node name -/dense
 ALLOWLISTING : ADD/MUL/SUB layer : The variable inputs of layer must have 4 dimensions  --  file info - x.cpp
 """
+UNSORTED = COMPILE.replace("11_00_06_00", "11_02_04_00") + "Error in topologically sorting the network\n"
+MADE_UP = (
+    "WARNING: Conv Layer c's coeff cannot be found(or not match) in coeff file. Results are all random!\n"
+)
+
+
+def failed_at(line):
+    return f"ERROR: - Failed in function: tidl_optimizeNet -- [/src/tidl_import_core.cpp, {line}]\n"
 
 
 def table(*rows):
@@ -52,6 +60,15 @@ ANSWERS = {
     table(("Conv", "Kernel size (9x9) with stride (2x2) is not supported")): "",
     table(("MaxPool", "Kernel size (6x6) with stride (2x2) is not supported")): "!maxpool_large_kernel",
     "Kernel size (6x6) with stride (2x2) is not supported": "conv_6x6_kernel maxpool_large_kernel",
+    UNSORTED + failed_at(2735): "silu_sigmoid_shared_fails ...",
+    UNSORTED + failed_at(3153): "squeeze_of_shared_tensor_fails ...",
+    UNSORTED.replace("11_02_04_00", "11_00_06_00") + failed_at(2735): "detector_tail_topological_sort ...",
+    UNSORTED + "Layer n, Op type Squeeze -- supported via fusion": "squeeze_of_shared_tensor_fails ...",
+    MADE_UP + "| TIDL_ExpandLayer | 1 | 0 |": "!importer_makes_up_weights expand_keeps_input_shape ...",
+    MADE_UP + "| TIDL_ExpandLayer | 0 | 1 |": "!importer_makes_up_weights reducemean_split_by_axis ...",
+    table(("Upsample", "Only 'nearest' and 'linear' resize mode are supported")): (
+        "upsample_default_mode_refused"
+    ),
     "SUGGESTION: [TIDL_Deconv2DLayer] up Please change to Upsample/Resize if possible. " + "-" * 90: "",
 }
 LOGS = list(ANSWERS)

@@ -7,8 +7,9 @@ from tests.triage.logs import ANSWERS, BOARD, COMPILE, NODE_CREATE, SEGFAULT, VE
 from tidl_regress.catalog import Case, load_catalog
 from tidl_regress.offload import rules_named
 from tidl_regress.offload.limits import LimitTrigger
+from tidl_regress.offload.rules import rules_for
 from tidl_regress.triage import triage
-from tidl_regress.triage.clues import generic_lines, index_of
+from tidl_regress.triage.clues import generic_lines, index_of, wrong_refusals
 
 CASES = load_catalog().cases
 
@@ -124,3 +125,11 @@ def test_every_wording_of_a_limits_rule_names_the_limit(index):
         for rule in (rule for name in case.code.trigger.rules for rule in rules_named(name)):
             reason = re.sub(r"\{\w+\}", "6x6", rule.message)
             assert case.id in answer(table((operator, reason)), index), reason
+
+
+def test_a_wrong_refusal_is_in_a_rules_words_and_only_possible_for_its_own_operator(index):
+    for refusal in wrong_refusals():
+        operator = CASES[refusal.case].header.operators[0]
+        assert refusal.message in [rule.message for rule in rules_for(operator)]
+        assert refusal.case in answer(table((operator, refusal.message)), index).split()
+        assert refusal.case not in answer(table(("Acosh", refusal.message)), index)

@@ -25,6 +25,8 @@ def log_box_data(cases: Sequence[Case]) -> dict[str, Any]:
         "refusalTable": facts.REFUSAL_TABLE.pattern,
         "refusalRow": facts.REFUSAL_ROW.pattern,
         "operator": context.OPERATOR,
+        "layer": context.LAYER,
+        "place": context.PLACE,
         "soc": f"(?:{'|'.join(context.SOC_STEMS)}){context.SOC_REST}",
     }
     return {
@@ -40,6 +42,7 @@ def log_box_data(cases: Sequence[Case]) -> dict[str, Any]:
         "near": NEAR,
         "respelt": [*pasted.RESPELT.items()],
         "flowMarks": context.FLOW_MARKS,
+        "layerOperators": context.LAYER_OPERATORS,
         "nodeListMarks": context.NODE_LIST_MARKS,
         "starts": [(text, phase.is_compile) for phase, texts in facts.STARTS.items() for text in texts],
         "releasePlaces": [*facts.RELEASE_PLACES.values()],

@@ -17,9 +17,10 @@ from tidl_regress.logs.pasted import tightened
 from tidl_regress.logs.signature import MAX_GAP
 from tidl_regress.offload import Rule, rules_named
 from tidl_regress.offload.limits import LimitTrigger
-from tidl_regress.outcome import Stage
+from tidl_regress.outcome import Kind, Stage
 from tidl_regress.stored import Record
 from tidl_regress.targets import RELEASES, SOCS
+from tidl_regress.triage.context import PLACE
 from tidl_regress.triage.index import Clue, Index, IndexedCase, Role, When
 
 _IN_EVERY_MODEL = {"Conv", "Relu"}
@@ -35,7 +36,9 @@ _SCAN = "`tidl-regress scan` says whether the model has its pattern."
 _BOILERPLATE = "TIDL Import ERROR"
 _FIELD = re.compile(r"(\{\w+\}|(?<=')(?='))")
 """What a refusal fills in. The predictor leaves a layer's name empty between its quotes."""
+_ANY_VALUE = ".{0,75}?"
 _LONGEST_SIDE = 16
+_STOPPED = {Kind.COMPILE_ERROR, Kind.CRASH, Kind.RUNTIME_ERROR}
 
 
 class GenericLine(Record):
@@ -56,14 +59,35 @@ class GenericLine(Record):
         return set() if self.within else _words(" ".join([*self.texts, self.also, _BOILERPLATE]))
 
 
+class WrongRefusal(Record):
+    """A refusal that a defect brings on a node which keeps the rule."""
+
+    case: str
+    message: str
+    check: str
+
+
+class _Listed(Record):
+    line: list[GenericLine]
+    refusal: list[WrongRefusal]
+
+
 @cache
+def _listed() -> _Listed:
+    return _Listed(**tomllib.loads(Path(__file__).with_name("generic_lines.toml").read_text("utf-8")))
+
+
 def generic_lines() -> list[GenericLine]:
-    text = Path(__file__).with_name("generic_lines.toml").read_text("utf-8")
-    return [GenericLine(**line) for line in tomllib.loads(text)["line"]]
+    return _listed().line
+
+
+def wrong_refusals() -> list[WrongRefusal]:
+    return _listed().refusal
 
 
 def index_of(cases: Sequence[Case], broken: Iterable[str] = ()) -> Index:
     clues = [clue for case in cases for clue in _refusal_clues(case)]
+    clues += [clue for case in cases for clue in _wrong_refusal_clues(case)]
     for rank, line in enumerate(generic_lines(), 1):
         clues += _generic_clues(line, rank, cases)
     clues += [clue for case in cases for clue in _own_clues(case)]
@@ -97,7 +121,16 @@ def _entry(case: Case) -> IndexedCase:
         sorted({release.id for release in fails} | reported_socs),
         fixed_in,
         [] if socs >= {*EVERY_SOC} else sorted(socs),
+        _stops(case),
     )
+
+
+def _stops(case: Case) -> dict[str, list[str]]:
+    places: dict[str, set[str]] = {}
+    for seen in case.observations:
+        if seen.backend.runs_tidl and not seen.twin and seen.outcome.kind in _STOPPED:
+            places.setdefault(seen.sdk, set()).update(re.findall(PLACE, seen.outcome.detail))
+    return {release: sorted(named) for release, named in places.items()}
 
 
 def _own_clues(case: Case) -> Iterator[Clue]:
@@ -119,7 +152,8 @@ def _as_generic(clue: Clue, texts: Sequence[str], case: Case) -> Clue:
     if not (ranks and all(ranks)):
         return clue
     listing = [n for n, line in enumerate(lines, 1) if case.id in line.causes and wanted[0] <= line.words]
-    rank = listing[0] if listing else min(ranks)
+    holding = [n for n, line in enumerate(lines, 1) if all(words <= line.words for words in wanted)]
+    rank = (listing or holding or [min(ranks)])[0]
     return clue._replace(generic=rank, check=lines[rank - 1].causes.get(case.id, ""))
 
 
@@ -127,7 +161,7 @@ def _generic_clues(line: GenericLine, rank: int, cases: Sequence[Case]) -> Itera
     by_id = {case.id: case for case in cases}
     unsigned = [case for case in cases if not (case.header.signatures or case.id in line.causes)]
     quoting = [case for case in unsigned if not line.within and _quotes(case, line)]
-    alike = [case for case in unsigned if case.header.symptom is line.symptom and case not in quoting]
+    alike = [case for case in unsigned if line.symptom in _symptoms(case) and case not in quoting]
     for case in [*(by_id[name] for name in line.causes if name in by_id), *quoting, *alike]:
         for text in line.texts:
             yield Clue(
@@ -143,6 +177,10 @@ def _generic_clues(line: GenericLine, rank: int, cases: Sequence[Case]) -> Itera
                 within=line.within,
                 unless=[tightened(other) for other in line.unless if other != text],
             )
+
+
+def _symptoms(case: Case) -> set[Symptom]:
+    return {case.header.symptom, *(variant.failure.symptom for variant in case.variants)}
 
 
 def _quotes(case: Case, line: GenericLine) -> bool:
@@ -189,6 +227,23 @@ def _refusal_clue(case: Case, trigger: LimitTrigger, message: str, rules: Sequen
     return _as_generic(clue, literals, case)
 
 
+def _wrong_refusal_clues(case: Case) -> Iterator[Clue]:
+    """They are generic, because a node that does break the rule is refused in the same words."""
+    for refusal in (each for each in wrong_refusals() if each.case == case.id):
+        literals = [*map(tightened, _FIELD.split(refusal.message)[::2])]
+        yield Clue(
+            case.id,
+            "refusal",
+            "fallback",
+            [max(literals, key=len)],
+            generic=0,
+            check=refusal.check,
+            needs_context=True,
+            refused=case.header.operators,
+            wording=_ANY_VALUE.join(map(re.escape, literals)),
+        )
+
+
 def _values(field: str, case: Case, trigger: LimitTrigger) -> str:
     """A pattern for a field. A case may be about only some of the kernels that its rule refuses."""
     kernels = []
@@ -200,7 +255,7 @@ def _values(field: str, case: Case, trigger: LimitTrigger) -> str:
                 for sides in product(range(1, _LONGEST_SIDE + 1), repeat=2)
                 if trigger.where(ir.node(case.header.operators[0], [x], {"kernel_shape": sides}))
             ]
-    return f"(?:{'|'.join(kernels)})" if kernels else ".{0,75}?"
+    return f"(?:{'|'.join(kernels)})" if kernels else _ANY_VALUE
 
 
 def _words(text: str) -> set[str]:

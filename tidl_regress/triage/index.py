@@ -36,6 +36,8 @@ class IndexedCase(NamedTuple):
     fixed_in: list[str]
     confined_to: list[str]
     """SoCs; empty if any can have it."""
+    stops: dict[str, list[str]]
+    """By each release on which its toy was seen to stop: the places in TI's source that the error named."""
 
 
 class Clue(NamedTuple):
@@ -109,7 +111,7 @@ def _sources(folders: list[Path]) -> list[str]:
     paths = [path for pattern in own for path in package.glob(pattern)]
     for root in (PACKAGED_CASES, *folders):
         paths += [root, root / "sources.toml"]
-        for pattern in ("case.md", "model.py", "*/", "*/case.md", "*/model.py"):
+        for pattern in ("case.md", "model.py", "*/", "*/case.md", "*/model.py", "runs/", "*/runs/"):
             paths += root.glob(pattern)
     return [str(path) for path in paths]
 

@@ -54,6 +54,7 @@ class _Lead(Sighting):
     support: list[str]
     doubts: list[str]
     role: Role
+    shares_place: bool
     level: Level = "possible"
 
     @property
@@ -74,7 +75,8 @@ def find_matches(log: Log, index: Index, context: Context) -> tuple[list[Match],
         clue, entry = seen.clue, entries[seen.clue.case]
         if clue.by == "refusal" or not clue.needs_context or context.points_to(entry):
             doubts = [*context.doubts(entry, clue, step(seen.start))]
-            leads.append(_Lead(clue, seen.spans, entry, context.support(entry), doubts, clue.role))
+            support, shares_place = context.support(entry), bool(context.shared_place(entry))
+            leads.append(_Lead(clue, seen.spans, entry, support, doubts, clue.role, shares_place))
     kept, dropped = _sifted(leads)
     groups = _ranked(_graded(kept))
     matches = [_match(log, lead, group) for group in groups for lead in group]
@@ -133,7 +135,7 @@ def _graded(leads: Sequence[_Lead]) -> list[_Lead]:
 def _ranked(leads: Sequence[_Lead]) -> list[list[_Lead]]:
     """Groups of alternatives, which share their text or their generic line."""
     groups: list[list[_Lead]] = []
-    for lead in sorted(leads, key=lambda lead: -lead.weight):
+    for lead in sorted(leads, key=lambda lead: (not lead.shares_place, -lead.weight)):
         if group := next((group for group in groups if _are_alternatives(group[0], lead)), None):
             group.append(lead)
         else:

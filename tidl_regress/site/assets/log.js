@@ -40,9 +40,9 @@ export class Log {
     this.refusals = this.#refusals();
   }
 
-  /** Its release, SoC, flows and operators. */
+  /** Its release, SoC, flows, operators, and the places in TI's source that it names. */
   context() {
-    const { releasePlaces, releases, socs, flowMarks, nodeListMarks, patterns } = this.known;
+    const { releasePlaces, releases, socs, flowMarks, nodeListMarks, layerOperators, patterns } = this.known;
     const said = releasePlaces.map((place) => every(place, this.flat).at(-1)).find(Boolean)?.[1];
     const named = new Set(every(patterns.soc, this.flat.toLowerCase()).map(([name]) => socs[name]));
     named.delete(undefined);
@@ -52,6 +52,8 @@ export class Log {
       flows: Object.keys(flowMarks).filter((flow) => flowMarks[flow].some((mark) => this.flat.includes(mark))),
       operators: new Set(every(patterns.operator, this.flat).map((match) => match[1])),
       listsNodes: nodeListMarks.some((mark) => this.flat.includes(mark)),
+      layers: new Set(every(patterns.layer, this.flat).flatMap(([, name]) => layerOperators[name] ?? name)),
+      places: new Set(every(patterns.place, this.flat).map((match) => match[1])),
     };
   }
 

@@ -16,21 +16,24 @@ const isTelling = (lead) => lead.generic === null;
 const isNamed = (lead) => lead.by === "tracker id";
 
 function leadsIn(log, { cases, clues }) {
-  const { release, soc, flows, operators, listsNodes } = log.context();
+  const { release, soc, flows, operators, listsNodes, layers, places } = log.context();
   return clues.flatMap((clue) => {
     const [entry, spans] = [cases[clue.case], log.find(clue)];
-    const hasOperator = entry.operators.some((name) => operators.has(name));
-    const isPointedTo = listsNodes && entry.operators.length ? hasOperator : entry.reported_on.includes(release);
+    const hasOperator = entry.operators.some((name) => operators.has(name) || (!listsNodes && layers.has(name)));
+    const sharesPlace = (entry.stops[release] ?? []).some((place) => places.has(place));
+    const isOfRelease = entry.reported_on.includes(release) || release in entry.stops;
+    const isPointedTo = sharesPlace || (listsNodes && entry.operators.length ? hasOperator : isOfRelease);
     if (!spans.length || (clue.by !== "refusal" && clue.needs_context && !isPointedTo)) return [];
     const stage = clue.stage !== "any" && log.stageAt(spans[0][0]);
-    const support = [release, soc].filter((name) => entry.reported_on.includes(name)).length + hasOperator;
+    const support = isOfRelease + entry.reported_on.includes(soc) + sharesPlace + hasOperator;
     const doubts = [
       entry.fixed_in.includes(release),
       soc && entry.confined_to.length && !entry.confined_to.includes(soc),
       flows.length && !entry.flows.some((flow) => flow === "onnxrt" || flows.includes(flow)),
       stage && stage !== clue.stage,
     ].filter(Boolean).length;
-    return [{ ...clue, entry, spans, start: spans[0][0], doubts, weight: support + spans.length - 2 * doubts }];
+    const weight = support + spans.length - 2 * doubts;
+    return [{ ...clue, entry, spans, start: spans[0][0], doubts, sharesPlace, weight }];
   });
 }
 
@@ -63,7 +66,7 @@ export function matchLog(text, known) {
   const areAlternatives = (one, other) =>
     !one.isLikely && !other.isLikely && ((one.generic && one.generic === other.generic) || distance(one, other) < 0);
   const groups = [];
-  for (const lead of sortedBy(graded, (lead) => [-lead.weight])) {
+  for (const lead of sortedBy(graded, (lead) => [!lead.sharesPlace, -lead.weight])) {
     const group = groups.find(([first]) => areAlternatives(first, lead));
     if (group) group.push(lead);
     else groups.push([lead]);
