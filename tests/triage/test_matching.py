@@ -112,6 +112,15 @@ def test_a_log_that_lists_no_nodes_brings_in_the_crashes_of_its_release(tmp_path
     assert [answer(log + SEGFAULT, own) for log in logs] == ["gizmo", "", ""]
 
 
+def test_a_broken_observation_does_not_hide_its_case(tmp_path):
+    case = own_case(
+        tmp_path, "gizmo", 'signature = [{ fragments = ["jammed"] }]\nreport = [{ source = "s" }]'
+    )
+    (case.folder / "runs").mkdir()
+    (case.folder / "runs" / "cut.json").write_text("{")
+    assert answer("jammed", index_of([case])) == "!gizmo"
+
+
 def test_a_case_that_quotes_a_generic_line_is_among_its_causes(index):
     assert "gemm_variable_b" in answer("ERROR: Network Optimization failed", index)
 

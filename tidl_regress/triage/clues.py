@@ -127,9 +127,10 @@ def _entry(case: Case) -> IndexedCase:
 
 def _stops(case: Case) -> dict[str, list[str]]:
     places: dict[str, set[str]] = {}
-    for seen in case.observations:
-        if seen.backend.runs_tidl and not seen.twin and seen.outcome.kind in _STOPPED:
-            places.setdefault(seen.sdk, set()).update(re.findall(PLACE, seen.outcome.detail))
+    with suppress(UserError):  # a broken file in runs/ is for `check` to report
+        for seen in case.observations:
+            if seen.backend.runs_tidl and not seen.twin and seen.outcome.kind in _STOPPED:
+                places.setdefault(seen.sdk, set()).update(re.findall(PLACE, seen.outcome.detail))
     return {release: sorted(named) for release, named in places.items()}
 
 

@@ -19,7 +19,8 @@ FLOW_MARKS = {
     "tidlrt": ("TIDL Network File", "tidl_model_import.out", "PC_dsp_test_dl_algo.out s:"),
     "tvm": ("Relay IR", "tvm", "TVM"),
 }
-OPERATOR = r"(?:layer type (?:for ONNX op type )?-+|, Op type) ([A-Za-z]+)"
+OPERATOR = r"type (?:(?<=layer type )(?:for ONNX op type )?-+ |(?<=, Op type ))([A-Za-z]+)"
+"""It starts with a literal, which is much faster to search for."""
 NODE_LIST_MARKS = ("Supported TIDL layer type", "Layers type supported by TIDL")
 LAYER = r"\| TIDL_(\w+)Layer \| [1-9]"
 """A row of the optimisation summary, which needs no debug_level, for a layer that the model had before it."""
@@ -35,7 +36,7 @@ LAYER_OPERATORS = {
     "SoftMax": ["Softmax"],
 }
 """What a layer may have been. Any other is taken to have its operator's name."""
-PLACE = r"\b(tidl_\w+\.cpp, [0-9]+)\]"
+PLACE = r"(tidl_\w+\.cpp, [0-9]+)\]"
 SOC_STEMS = ("am6", "tda", "j7")
 # An X ends the chip's name in a board's part number, as in J721EXSOMXEVM.
 SOC_REST = "[0-9a-wyz]+"
