@@ -7,6 +7,8 @@ from tidl_regress.generate import RECIPES, draw_from
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.graphs.shapes import sizes_of
 from tidl_regress.offload import OPERATORS
+from tidl_regress.outcome import Origin
+from tidl_regress.sweep.observations import nearest_record
 from tidl_regress.sweep.pinned import SETTINGS, choose_models
 from tidl_regress.targets import find_target
 
@@ -20,6 +22,14 @@ def test_every_operator_that_a_release_offloads_is_swept():
     )
     assert len(MODELS) >= 2000
     assert {(each.bits, each.scale_type) for each in MODELS if each.id.startswith("Conv.")} == {*SETTINGS}
+
+
+def test_the_models_are_those_that_were_recorded():
+    """A library that moved them, or an edit to the generator, would silently void the record."""
+    _, record = nearest_record(TARGET, Origin.SOURCE_BUILD, ())
+    recorded = [each for each in MODELS if each.id in record.models]
+    assert len(recorded) == len(record.models) > 0
+    assert [each.id for each in recorded[::5] if not record.outcome(each.id, each.job(TARGET).digest)] == []
 
 
 def test_the_first_of_each_family_runs_to_the_finite_outputs_that_it_declares():

@@ -32,7 +32,8 @@ def operators(comparisons: Sequence[Comparison], *, only_changes: bool = False) 
     """A table with its heading, of the models that ran on both sides. Empty if it has no row."""
     sides = [
         [
-            (each.sweep[index], seen.outcome)
+            # The same failure counts under the same piece on both sides.
+            (each.sweep[1 if each.change is Change.SAME else index], seen.outcome)
             for each in comparisons
             if each.sweep and each.basis and (seen := (each.baseline, each.candidate)[index]) and seen.outcome
         ]
