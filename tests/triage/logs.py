@@ -64,6 +64,9 @@ ANSWERS = {
     UNSORTED + failed_at(3153): "squeeze_of_shared_tensor_fails ...",
     UNSORTED.replace("11_02_04_00", "11_00_06_00") + failed_at(2735): "detector_tail_topological_sort ...",
     UNSORTED + "Layer n, Op type Squeeze -- supported via fusion": "squeeze_of_shared_tensor_fails ...",
+    "| TIDL Tools Version | 11_02_04_00 |\nCHECK failed: (index) < (current_size_)": (
+        "concat_of_inputs_check_fails grid_sample_constant_image ..."
+    ),
     MADE_UP + "| TIDL_ExpandLayer | 1 | 0 |": "!importer_makes_up_weights expand_keeps_input_shape ...",
     MADE_UP + "| TIDL_ExpandLayer | 0 | 1 |": "!importer_makes_up_weights reducemean_split_by_axis ...",
     table(("Upsample", "Only 'nearest' and 'linear' resize mode are supported")): (

@@ -135,7 +135,9 @@ def _graded(leads: Sequence[_Lead]) -> list[_Lead]:
 def _ranked(leads: Sequence[_Lead]) -> list[list[_Lead]]:
     """Groups of alternatives, which share their text or their generic line."""
     groups: list[list[_Lead]] = []
-    for lead in sorted(leads, key=lambda lead: (not lead.shares_place, -lead.weight)):
+    for lead in sorted(
+        leads, key=lambda lead: (not lead.shares_place, -lead.weight, lead.clue.needs_context)
+    ):
         if group := next((group for group in groups if _are_alternatives(group[0], lead)), None):
             group.append(lead)
         else:

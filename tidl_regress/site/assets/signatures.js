@@ -66,7 +66,7 @@ export function matchLog(text, known) {
   const areAlternatives = (one, other) =>
     !one.isLikely && !other.isLikely && ((one.generic && one.generic === other.generic) || distance(one, other) < 0);
   const groups = [];
-  for (const lead of sortedBy(graded, (lead) => [!lead.sharesPlace, -lead.weight])) {
+  for (const lead of sortedBy(graded, (lead) => [!lead.sharesPlace, -lead.weight, lead.needs_context])) {
     const group = groups.find(([first]) => areAlternatives(first, lead));
     if (group) group.push(lead);
     else groups.push([lead]);
