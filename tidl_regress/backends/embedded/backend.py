@@ -34,7 +34,7 @@ class EmbeddedBackend(Backend):
 
     def run(self, job: Job, target: Target, keep: Path) -> Run:
         config = Config(target, job.options)
-        # The TIDL-RT flow has no ONNX Runtime, and so no optimiser.
+        # The config-file flow has no ONNX Runtime, and so no optimiser.
         model = (
             optimised(job.model) if job.options.optimiser and job.options.flow is Flow.ONNXRT else job.model
         )
