@@ -15,26 +15,33 @@ nav:
   - SoCs: socs/index.md
   - Operators: operators/index.md
   - Manual:
-      - Run the suite: running.md
-      - Qualify a release: qualifying.md
-      - Sweep generated models: sweep.md
-      - Install TI's tools: tools.md
-      - Run on a board: boards.md
-      - Check a model: scan.md
-      - Read a log: triage.md
-      - Diagnose wrong outputs: diagnosing.md
-      - Reduce a model: reducing.md
-      - Explore a case: exploring.md
-      - Add a case: adding-a-case.md
-      - Build the site: site.md
+      - Get started: start.md
+      - Glossary: glossary.md
+      - Your model:
+          - Find a known issue: knowledge-base.md
+          - Scan and fix a model: scan.md
+          - Read a log: triage.md
+          - Diagnose wrong outputs: diagnosing.md
+          - Reduce a model: reducing.md
+      - A release:
+          - Set up TI's tools: tools.md
+          - Run the suite: running.md
+          - Qualify a release: qualifying.md
+          - Sweep: sweep.md
+          - Config files and boards: boards.md
+      - The cases:
+          - Explore: exploring.md
+          - Add a case: adding-a-case.md
+          - Write a trigger or a rewrite: triggers.md
+          - Build the site: site.md
   - Reference:
-      - Verdicts: verdicts.md
+      - Evidence and verdicts: verdicts.md
       - Releases and SoCs: targets.md
       - Case format: case-format.md
-      - Knowledge base: knowledge-base.md
       - Predictions: predictions.md
       - File formats: file-formats.md
       - Architecture: architecture.md
+      - Accuracy: accuracy.md
       - Benchmarks: benchmarks.md
 
 # A navigation that listed every case would make the build quadratic.

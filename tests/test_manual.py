@@ -185,7 +185,7 @@ def test_the_table_of_tasks_in_the_readme(tmp_path, monkeypatch):
     assert lines
     for line in lines:
         words = shlex.split(line)[1:]
-        if words[0] in {"reduce", "qualify"}:  # the text under the table says that these need TI's tools
+        if words[0] in {"diagnose", "reduce", "qualify"}:  # the README says that these need TI's tools
             check_that_it_parses(line)
         else:
             ended = command(*words, *["--cases", tmp_path] * (words[0] == "new"))  # not into this checkout

@@ -44,6 +44,6 @@ def test_what_nodes_compute_from_constants_is_foldable():
 
 
 def test_the_manual_names_every_helper(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/case-format.md").read_text()
+    manual = (pytestconfig.rootpath / "docs/triggers.md").read_text()
     undocumented = {name for name in graphs.__all__ if f"`{name}(" not in manual}
     assert undocumented <= {"Node", "Window", "floats", "ints", "parse", "weights"}
