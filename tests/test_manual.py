@@ -22,6 +22,7 @@ from markdown_it import MarkdownIt
 from tests.scan.models import centernet_decoder
 from tests.support import ROOT, command
 from tidl_regress import cli
+from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.pytest_plugin.arguments import OPTIONS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,6 +45,9 @@ ONLY_PARSED = re.compile(r"mkdocs serve|python -m http\.server|python (-m )?benc
 
 IN_A_CHECKOUT = re.compile(r"(uv run )?(pytest|git|ruff|tidl-regress (new|record))\b")
 """These need a checkout or write in it, so their page gets a copy, and a new process for each command."""
+
+FEW_CASES = ("ort_pad_maxpool_refused", "ort_pad_maxpool_wrong")
+"""That copy and a page's site hold only these, since their cost grows with the cases."""
 
 
 @dataclass
@@ -144,17 +148,24 @@ def check_output(shown, printed):
 
 
 def copy_checkout(folder):
-    for name in ("tidl_regress", "cases", "tests"):
+    for name in ("tidl_regress", *(f"cases/{case}" for case in FEW_CASES)):
         shutil.copytree(ROOT / name, folder / name)
-    for name in ("conftest.py", "pyproject.toml"):
-        shutil.copy(ROOT / name, folder)
+    for name in ("conftest.py", "pyproject.toml", "cases/sources.toml"):
+        shutil.copy(ROOT / name, folder / name)
     subprocess.run(["git", "init", "--quiet", folder], check=True)
+
+
+def few_cases(*args, **kwargs):
+    whole = load_catalog(*args, **kwargs)
+    return Catalog({name: whole.cases[name] for name in FEW_CASES}, whole.broken)
 
 
 @pytest.mark.parametrize("steps", list(pages()))
 def test_a_reader_can_follow_the_page(steps, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    if any(isinstance(step, Command) and step.line.startswith("tidl-regress site") for step in steps):
+        monkeypatch.setattr("tidl_regress.site.build.load_catalog", few_cases)
     if in_a_checkout := any(map(needs_a_checkout, steps)):
         copy_checkout(tmp_path)
         monkeypatch.setenv("PYTHONPATH", str(tmp_path))
