@@ -24,6 +24,7 @@ from tidl_regress.text import some
 
 TARGET = find_target("11_02_04_00", "am68a")
 CAUGHT, FALSE_ALARMS = 0.95, 0.03
+AS_LABELLED = {"advanced_options:calibration_frames": 1}
 NO_CASE = "(a predicted compile error)"
 
 
@@ -44,8 +45,8 @@ def flags(folder: Path, rows: Sequence[Row]) -> Iterator[tuple[Row, dict[str, Sy
 
     @cache
     def scanner(bits: int, scale_type: int) -> Scanner:
-        options = Options({"tensor_bits": bits, "advanced_options:quantization_scale_type": scale_type})
-        return Scanner(Config(TARGET, options), catalog)
+        options = {"tensor_bits": bits, "advanced_options:quantization_scale_type": scale_type}
+        return Scanner(Config(TARGET, Options(options | AS_LABELLED)), catalog)
 
     for row in rows:
         scan = scanner(row["bits"], row["scale_type"]).scan(Network.read(files[row["model"]], {}))

@@ -1,5 +1,6 @@
 from tidl_regress.graphs import only_reader, parse, weights
 from tidl_regress.graphs.precision import KEEPS_SCALE, accumulator_before, is_asymmetric, is_shared
+from tidl_regress.offload import stays_on_arm
 
 TWIN = {"other": "x"}
 PARAMETERS = {"op": ["Sigmoid", "Tanh"], "gain": [2, 5, 10, 20]}
@@ -19,6 +20,8 @@ def toy(op="Sigmoid", other="wide", gain=20):
 def trigger(node, config):
     layer, between = accumulator_before(node) if is_asymmetric(config) else (None, [])
     if layer is None or any(each.op_type not in KEEPS_SCALE for each in between):
+        return False
+    if any(stays_on_arm(each, config) for each in (layer, *between)):
         return False
     # x * Sigmoid(x) becomes one layer, which clips nothing.
     product = only_reader(node, "Mul") if node.op_type == "Sigmoid" else None

@@ -1,14 +1,20 @@
+import math
+
 import numpy as np
 
-from tidl_regress.graphs import attribute, output_shape, parse, weights
+from tidl_regress.graphs import input_shape, output_shape, parse, weights
 from tidl_regress.graphs.precision import (
+    KEEPS_SCALE,
     combines_tensors,
     constant_operand,
+    gain_and_offset,
     is_symmetric,
     merged_into,
     sampled_constant,
     small_constant,
+    upstream,
 )
+from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.fixed_point import add_bias_apart
 
 TWIN = {"bias": 0.1}
@@ -34,16 +40,27 @@ def trigger(node, config):
             return False
         gain = sampled_constant(node, 1)
         return abs(bias).max() > (0.5 if gain is None else abs(gain).max())
-    if config.bits == 32 or merged_into(node, "Conv", "ConvTranspose"):
+    conv = merged_into(node, "Conv", "ConvTranspose")
+    if config.bits == 32 or (conv and not stays_on_arm(conv, config)):
         return False
     if node.op_type != "BatchNormalization":
         bias = constant_operand(node)
-        return bias is not None and not combines_tensors(node) and abs(bias).max() > NOTICED
-    gain, offset, mean, variance = found = [small_constant(node, index) for index in range(1, 5)]
-    if any(each is None for each in found):
-        return False
-    gain = gain / np.sqrt(variance + attribute(node, "epsilon", 1e-5))
-    return abs(offset - mean * gain).max() > abs(gain).max()
+        is_bias = bias is not None and not combines_tensors(node)
+        return is_bias and abs(bias).max() > NOTICED * input_range(node)
+    found = gain_and_offset(node)
+    return found is not None and abs(found[1]).max() > abs(found[0]).max() * input_range(node)
+
+
+def input_range(node):
+    """Taken to be 1. A mean is smaller, the more values it is made of."""
+    index = int(small_constant(node, 0) is not None)
+    for maker in upstream(node, index):
+        if maker.op_type in {"GlobalAveragePool", "ReduceMean"} and output_shape(maker):
+            count = math.prod(input_shape(maker)) / max(math.prod(output_shape(maker)), 1)
+            return min(1, 2 / math.sqrt(max(count, 1)))
+        if maker.op_type not in KEEPS_SCALE:
+            break
+    return 1
 
 
 rewrite = add_bias_apart

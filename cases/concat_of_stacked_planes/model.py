@@ -1,5 +1,6 @@
 from tidl_regress.graphs import attribute, input_shape, parse
 from tidl_regress.graphs.precision import stacks_planes
+from tidl_regress.offload import on_arm
 from tidl_regress.rewrites.fixed_point import on_three_axes
 
 TWIN = {"items": 1}
@@ -15,7 +16,8 @@ def toy(items=2, axis=2):
 
 def trigger(node, config):
     rank = len(input_shape(node))
-    return config.bits != 8 and stacks_planes(node) and attribute(node, "axis") % rank >= rank - 3
+    is_stacked = config.bits != 8 and stacks_planes(node, on_arm(config))
+    return is_stacked and attribute(node, "axis") % rank >= rank - 3
 
 
 rewrite = on_three_axes

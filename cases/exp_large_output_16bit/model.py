@@ -1,9 +1,13 @@
 from tidl_regress.graphs import parse
+from tidl_regress.graphs.bounds import input_bounds
 from tidl_regress.graphs.precision import is_symmetric
 
 TWIN = {}
 TWIN_OPTIONS = {"advanced_options:quantization_scale_type": 4}
 PARAMETERS = {"high": [10.0, 12.0, 15.0, 20.0]}
+
+SAFE = 10
+"""Inputs up to this one are far from the fault."""
 
 
 def toy(high=15.0):
@@ -15,4 +19,4 @@ def inputs(rng, high=15.0):
 
 
 def trigger(node, config):
-    return config.bits == 16 and is_symmetric(config)
+    return config.bits == 16 and is_symmetric(config) and input_bounds(node)[1] > SAFE

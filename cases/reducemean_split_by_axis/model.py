@@ -1,6 +1,7 @@
 from tidl_regress.graphs import weights
 from tidl_regress.graphs.extents import operand
 from tidl_regress.graphs.placeholder import misled_reader
+from tidl_regress.offload import on_arm
 from tidl_regress.rewrites.fences import fence_output
 from tidl_regress.toys.patterns import spelt_out
 
@@ -19,7 +20,7 @@ def toy(reader="ReduceMean", axis=2, op="ReduceMean"):
 
 
 def trigger(node, config):
-    return len(operand(node, "axes", 1)) == 1 and misled_reader(node) is not None
+    return len(operand(node, "axes", 1)) == 1 and misled_reader(node, on_arm(config)) is not None
 
 
 rewrite = fence_output

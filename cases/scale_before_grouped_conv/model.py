@@ -3,7 +3,7 @@ import math
 from tidl_regress.graphs import floats, input_shape, weights, window
 from tidl_regress.graphs.affine import terms
 from tidl_regress.graphs.merges import folded_forward
-from tidl_regress.offload import stays_on_arm
+from tidl_regress.offload import on_arm, stays_on_arm
 from tidl_regress.rewrites.fences import fence_output
 from tidl_regress.toys.patterns import spelt_out
 
@@ -20,7 +20,7 @@ def toy(group=4, kernel=3):
 
 
 def trigger(node, config):
-    layer, conv = folded_forward(node, config) or ([], None)
+    layer, conv = folded_forward(node, config, on_arm(config)) or ([], None)
     if not layer or window(conv).group == 1 or stays_on_arm(conv, config):
         return False
     # One factor for all still reaches every weight, if the weights of a filter divide among the channels.

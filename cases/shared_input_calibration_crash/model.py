@@ -1,4 +1,4 @@
-from tidl_regress.graphs import parse, producer
+from tidl_regress.graphs import consumers, parse, producer
 from tidl_regress.offload import stays_on_arm
 
 TWIN = {"operands": "x, gate"}
@@ -22,5 +22,9 @@ def trigger(node, config):
         return False
     if int(config.options.tidl["max_num_subgraphs"]) == 1:
         return False
-    others = (use.node for use in second.uses() if use.node is not node)
+    if int(config.options.tidl.get("advanced_options:calibration_frames", 2)) == 1:
+        return False
+    # A reader of the same tensor from Arm, or of this node, is not in an earlier subgraph.
+    beside = {*consumers(first), *consumers(node)}
+    others = (use.node for use in second.uses() if use.node not in beside)
     return stays_on_arm(first, config) and not all(stays_on_arm(other, config) for other in others)

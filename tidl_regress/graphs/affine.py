@@ -1,5 +1,7 @@
 """Nodes that scale and offset each channel. TIDL's importer makes them one kind of layer, and folds that."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tidl_regress.compare import Array
@@ -9,6 +11,13 @@ from tidl_regress.graphs.tensors import constant_layout
 
 _LONGEST_CHAIN = 8
 """Without a bound, each question could walk the model."""
+
+OnArm = Callable[[Node], bool]
+"""Whether a node stays on Arm, where the importer does not see it."""
+
+
+def never(node: Node) -> bool:
+    return False
 
 
 def source(node: Node) -> Node | None:
@@ -95,9 +104,11 @@ def joined_convolutions(concat: Node | None) -> list[list[Node]]:
     return branches
 
 
-def affine_layer(last: Node) -> list[Node]:
+def affine_layer(last: Node, on_arm: OnArm = never) -> list[Node]:
     """The nodes of the affine layer that ends here. Empty if the convolutions before it take it in."""
     head, run = affine_run(last)
+    if head is not None and on_arm(head):
+        return run
     if head is not None and is_channel_scale(head):
         return [head, *run]
     is_taken = head is not None and (head.op_type in {"Conv", "ConvTranspose"} or joined_convolutions(head))

@@ -1,6 +1,14 @@
 """Which neighbours TIDL's importer merges into a convolution or a pool."""
 
-from tidl_regress.graphs.affine import affine_layer, affine_run, after_affine_run, changes_nothing, source
+from tidl_regress.graphs.affine import (
+    OnArm,
+    affine_layer,
+    affine_run,
+    after_affine_run,
+    changes_nothing,
+    never,
+    source,
+)
 from tidl_regress.graphs.extents import operand, pads_plane_only
 from tidl_regress.graphs.fusions import gelu
 from tidl_regress.graphs.neighbours import gives_model_output, only_reader
@@ -92,7 +100,7 @@ def is_patch_embedding(node: Node | None) -> bool:
     return is_plain and shape[2] % side == shape[3] % side == 0
 
 
-def folded_forward(last: Node, config: Config) -> tuple[list[Node], Node] | None:
+def folded_forward(last: Node, config: Config, on_arm: OnArm = never) -> tuple[list[Node], Node] | None:
     """The affine layer that ends here and the Conv after it, if the first is folded into the second."""
     reader = only_reader(last)
     if reader is not None and reader.op_type == "Pad":
@@ -102,7 +110,7 @@ def folded_forward(last: Node, config: Config) -> tuple[list[Node], Node] | None
         return None
     if is_asymmetric(config) or str(config.options.tidl.get("advanced_options:pre_batchnorm_fold")) == "0":
         return None
-    layer = [node for node in affine_layer(last) if not gelu(node) and not changes_nothing(node)]
+    layer = [node for node in affine_layer(last, on_arm) if not gelu(node) and not changes_nothing(node)]
     is_kept = not is_patch_embedding(reader) and affine_layer(reader) != [reader]
     return (layer, reader) if layer and is_kept else None
 

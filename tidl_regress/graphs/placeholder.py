@@ -1,6 +1,6 @@
 """Follows the wrong shape that TIDL's importer first gives a ReduceMean, a ReduceSum or an Expand."""
 
-from tidl_regress.graphs.affine import changes_nothing, is_affine
+from tidl_regress.graphs.affine import OnArm, changes_nothing, is_affine, never
 from tidl_regress.graphs.extents import operand, single_cut
 from tidl_regress.graphs.fusions import ELEMENTWISE, gelu, layer_norm
 from tidl_regress.graphs.neighbours import comes_from, feeds, only_reader
@@ -24,7 +24,7 @@ _KEEP_SHAPE = frozenset(_SAME_SHAPE.split())
 _KEEP_CHANNELS = frozenset(["AveragePool", "GlobalAveragePool", "MaxPool", "Pad", "Resize"])
 
 
-def misled_reader(node: Node) -> Node | None:
+def misled_reader(node: Node, on_arm: OnArm = never) -> Node | None:
     """A node after this one that is spoilt if this one's output is taken to have its input's shape."""
     if not input_shape(node) or not output_shape(node) or _is_in_layer_norm(node):
         return None
@@ -35,6 +35,8 @@ def misled_reader(node: Node) -> Node | None:
         maker, assumed = waiting.pop(0)
         real = _aligned(output_shape(maker))
         for reader in consumers(maker) if assumed != real else ():
+            if on_arm(reader):
+                continue
             if _is_spoilt(reader, assumed, real):
                 return reader
             if passed_on := _passed_on(reader, maker, assumed):

@@ -7,6 +7,7 @@ import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.compare import Array
+from tidl_regress.graphs.affine import OnArm, is_channel_scale, never, terms
 from tidl_regress.graphs.neighbours import gives_model_output, only_reader
 from tidl_regress.graphs.nodes import (
     Node,
@@ -121,6 +122,20 @@ def constant_operand(node: Node) -> Array | None:
     return small_constant(node, 0) if second is None else second
 
 
+def gain_and_offset(node: Node) -> tuple[Array, Array] | None:
+    """What a node that scales and offsets each channel multiplies by, and adds. None if that is not known."""
+    if is_channel_scale(node):
+        gain, offset = small_constant(node, 1), small_constant(node, 2)
+        return None if gain is None or offset is None else (gain.ravel(), offset)
+    if node.op_type != "BatchNormalization":
+        return terms(node)
+    gain, offset, mean, variance = (small_constant(node, index) for index in range(1, 5))
+    if gain is None or offset is None or mean is None or variance is None:
+        return None
+    gain = gain / np.sqrt(variance + attribute(node, "epsilon", 1e-5))
+    return gain, offset - mean * gain
+
+
 def input_gain(node: Node) -> float:
     """The largest factor by which a Mul or Div scales an input of the model; 1 for any other node."""
     factors = constant_operand(node) if node.op_type == "Mul" else small_constant(node, 1)
@@ -206,7 +221,7 @@ def needs_no_zero_point(node: Node, depth: int = _LONGEST_WALK) -> bool:
     )
 
 
-def stacks_planes(node: Node) -> bool:
+def stacks_planes(node: Node, on_arm: OnArm = never) -> bool:
     """Whether its input varies along one of the two axes that TIDL has between batch and channels.
 
     The first of four axes is one of them, unless a convolution or pool nearby makes it the batch.
@@ -215,7 +230,8 @@ def stacks_planes(node: Node) -> bool:
     if math.prod(shape[-5:-3]) == 1:
         return False
     windowed = AVERAGES | {"Conv", "ConvTranspose", "MaxPool", "Resize"}
-    return len(shape) > 4 or not any(n.op_type in windowed for n in (*upstream(node), *consumers(node)))
+    nearby = (*upstream(node), *consumers(node))
+    return len(shape) > 4 or not any(each.op_type in windowed and not on_arm(each) for each in nearby)
 
 
 def reads_unsigned(node: Node, index: int = 0, depth: int = _LONGEST_WALK) -> bool:

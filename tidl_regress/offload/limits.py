@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
+from tidl_regress.graphs.affine import OnArm
 from tidl_regress.graphs.nodes import Node
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.patterns import is_fused
@@ -56,6 +57,11 @@ def stays_on_arm(node: Node, config: Config) -> bool:
     rules = in_force(node.op_type, layer.setup.target, config.bits)
     first = next((rule for rule in rules if rule.stops(layer)), None)
     return first is not None and not first.fatal and not is_fused(layer)
+
+
+def on_arm(config: Config) -> OnArm:
+    """The same question, for a walk of the graph to ask."""
+    return partial(stays_on_arm, config=config)
 
 
 @cache
