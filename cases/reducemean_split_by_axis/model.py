@@ -20,7 +20,11 @@ def toy(reader="ReduceMean", axis=2, op="ReduceMean"):
 
 
 def trigger(node, config):
-    return len(operand(node, "axes", 1)) == 1 and misled_reader(node, on_arm(config)) is not None
+    if len(operand(node, "axes", 1)) != 1:
+        return False
+    # A reader is spared if it stays on Arm while the reduction does not.
+    is_on_arm = on_arm(config)
+    return misled_reader(node, lambda reader: is_on_arm(reader) and not is_on_arm(node)) is not None
 
 
 rewrite = fence_output
