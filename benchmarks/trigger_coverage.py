@@ -13,6 +13,7 @@ from benchmarks.operator_rows import Row, read_rows, rebuild
 from tidl_regress.catalog import Case, load_catalog
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.status import status
+from tidl_regress.compare import LIMITS
 from tidl_regress.graphs.view import view
 from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Flow
@@ -28,6 +29,8 @@ class Test:
     operator: str
     failed: bool
     flagged_by: list[Case]
+    is_doubtful: bool
+    """It passes TI's limit of 0.5 with an error that no healthy layer has, so a flag is no false alarm."""
 
 
 def known_defects() -> list[Case]:
@@ -46,7 +49,10 @@ def known_defects() -> list[Case]:
 def scan(row: Row, cases: Iterable[Case]) -> Test:
     graph = view(rebuild(row["node"])).graph
     flagged_by = [case for case in cases if case.suspects(graph, AS_TESTED)]
-    return Test(row["node"]["op"], row["infer"] == "Failed", flagged_by)
+    failed = row["infer"] == "Failed"
+    return Test(
+        row["node"]["op"], failed, flagged_by, not failed and (row.get("infer_nmse") or 0) > LIMITS[8]
+    )
 
 
 def share(tests: list[Test]) -> list[int]:
@@ -100,6 +106,9 @@ def figures(folder: Path) -> Iterator[Figure]:
     lost = Counter(row["op"] for row in offloaded if not row.get("node") and row["infer"] == "Failed")
     print("Failing tests with no node to rebuild:", ", ".join(f"{op} {n}" for op, n in sorted(lost.items())))
     failing, passing = ([test for test in tests if test.failed is side] for side in (True, False))
+    doubtful = share([test for test in passing if test.is_doubtful])
+    print(f"Passing with an error above {LIMITS[8]}, counted apart: {doubtful[0]}; flagged: {doubtful[1]}")
+    passing = [test for test in passing if not test.is_doubtful]
     (_, caught, _), (_, flagged, exactly) = share(failing), share(passing)
     yield count("Failing tests that are flagged", caught, len(failing), at_least=0.99)
     yield count("Passing tests that are not flagged", len(passing) - flagged, len(passing), at_least=0.95)

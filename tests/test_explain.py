@@ -2,7 +2,8 @@
 
 import pytest
 
-from tidl_regress.catalog import Catalog, load_catalog
+from tests.support import copy_case, edit
+from tidl_regress.catalog import Case, Catalog, load_catalog
 from tidl_regress.catalog.explain import FailedModel
 from tidl_regress.catalog.toy import toy_of
 from tidl_regress.options import Config
@@ -24,6 +25,15 @@ def closeness(name, outcome, log="", origin=Origin.TIDL, flow=Flow.ONNXRT):
 def test_without_the_signature_a_failure_only_resembles_its_case():
     assert closeness("ort_pad_maxpool_refused", REFUSED, "Pad should be smaller than kernel") == [True]
     assert closeness("ort_pad_maxpool_refused", REFUSED, "something else") == [False]
+
+
+@pytest.mark.parametrize("generic", [False, True])
+def test_a_generic_line_alone_is_no_close_match(tmp_path, generic):
+    folder = copy_case("am62a_board_hang_unexplained", tmp_path)
+    signature = f'[[signature]]\nfragments = ["it stopped"]\ngeneric = {str(generic).lower()}\n[[report]]'
+    edit(folder / "case.md", "[[report]]", signature)
+    (found,) = FailedModel([], [], "it stopped").explanations(Catalog({"made_up": Case.read(folder)}))
+    assert found.is_close is not generic
 
 
 @pytest.mark.parametrize("differs", [{"outcome": REFUSED}, {"origin": Origin.ARM}, {"flow": Flow.TVM}])

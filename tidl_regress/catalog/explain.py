@@ -9,6 +9,7 @@ from tidl_regress.catalog.load import Catalog
 from tidl_regress.errors import UserError
 from tidl_regress.graphs import Node
 from tidl_regress.graphs.nodes import label
+from tidl_regress.logs.signature import flatten
 from tidl_regress.options import Config
 from tidl_regress.outcome import Kind, Origin, Outcome
 
@@ -63,10 +64,15 @@ class FailedModel:
         is_the_failure = seen is not None and any(each.matches(seen) for each in failures)
         # A broad trigger fires on many healthy models, so it needs more to go with it.
         is_enough = is_logged or is_exact or (is_the_failure and header.trigger)
+        # Other faults print a generic line too.
+        is_telling = is_logged and any(
+            not s.generic and s.seen_in(flatten(self.log)) for s in header.signatures
+        )
+        is_close = is_telling or (is_exact and (is_the_failure or is_logged))
         if case.shows_on(self.origin) and is_enough and (not header.trigger or self._triggers(case)):
             pattern = header.trigger and ("pattern" if is_exact else "broad pattern")
             shared = filter(None, (pattern, "symptom" * bool(outcome), "log message" * is_logged))
-            yield Explanation(case, tuple(shared), is_logged or (is_exact and is_the_failure))
+            yield Explanation(case, tuple(shared), is_close)
 
     def _triggers(self, case: Case) -> bool:
         nodes, outcome = self.nodes, self.outcome

@@ -11,6 +11,7 @@ from tidl_regress.graphs.nodes import Node
 from tidl_regress.offload.layer import C, H, Layer, W, aligned
 from tidl_regress.offload.rule import NARROW_MMA, within
 from tidl_regress.offload.rules.every_node import lacks_shape
+from tidl_regress.outcome import Flow
 from tidl_regress.targets import Release
 
 Match = Mapping[str, Layer]
@@ -33,6 +34,8 @@ class Pattern:
     _: KW_ONLY
     releases: tuple[tuple[str | None, str | None], ...]
     """Since and until, for each stretch in which it is matched."""
+    flow: Flow | None = None
+    """The only one that matches it, if there is one."""
 
     @cached_property
     def edges(self) -> list[tuple[str, str]]:
@@ -53,8 +56,9 @@ class Pattern:
 
 
 @cache
-def patterns_of(release: Release) -> list[Pattern]:
-    return [pattern for pattern in PATTERNS if any(within(release, *ends) for ends in pattern.releases)]
+def patterns_of(release: Release, flow: Flow) -> list[Pattern]:
+    in_flow = (pattern for pattern in PATTERNS if pattern.flow in {None, flow})
+    return [pattern for pattern in in_flow if any(within(release, *ends) for ends in pattern.releases)]
 
 
 def find_patterns(layers: Mapping[Node, Layer], patterns: Iterable[Pattern]) -> Iterator[list[Node]]:
@@ -78,7 +82,7 @@ def find_patterns(layers: Mapping[Node, Layer], patterns: Iterable[Pattern]) -> 
 
 def is_fused(layer: Layer) -> bool:
     """Whether a node is in a pattern that starts at or above it. Only its surroundings are searched."""
-    for pattern in patterns_of(layer.setup.release):
+    for pattern in patterns_of(layer.setup.release, layer.setup.options.flow):
         above = {layer.node} if layer.node.op_type in pattern.op_types else set()
         for _ in pattern.edges if above else ():
             above |= {
@@ -191,6 +195,19 @@ def _is_patch_merging(match: Match) -> bool:
     )
 
 
+def _has_four_corners(match: Match) -> bool:
+    """Patch merging, with its corners in any order."""
+    slices = [match[f"Slice{number}"] for number in range(1, 9)]
+    starts = {
+        rows.values(1) + columns.values(1) for rows, columns in zip(slices[::2], slices[1::2], strict=True)
+    }
+    steps = [(each.values(3), each.values(4)) for each in slices]
+    return (
+        starts == {(0, 0), (1, 0), (0, 1), (1, 1)}
+        and steps == [((slices[0].rank + axis,), (2,)) for axis in (C, H)] * 4
+    )
+
+
 def _is_weighted_sum(match: Match) -> bool:
     """The product of deformable attention: a Mul that broadcasts along C only, summed along W."""
     first, second = match["Mul"].input_shape(0), match["Mul"].input_shape(1)
@@ -218,6 +235,14 @@ PATTERNS = (
         _is_layer_norm,
         open_inputs="Sub",
         releases=(_DOCUMENTED_9, _NEW),
+    ),
+    # The config-file flow fuses before it checks any node.
+    Pattern(
+        "Reshape Slice1 Slice2 Concat; Reshape Slice3 Slice4 Concat;"
+        "Reshape Slice5 Slice6 Concat; Reshape Slice7 Slice8 Concat",
+        _has_four_corners,
+        releases=(("11.2", None),),
+        flow=Flow.TIDLRT,
     ),
     # 11_02_04_00 collects three of the four branches backwards, and then finds their axes swapped.
     Pattern(

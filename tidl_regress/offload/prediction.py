@@ -32,7 +32,8 @@ def predict(model: ir.Model, config: Config, *, with_assumptions: bool = True) -
     """The model comes from `graphs.view.view`. The data of its weights is not read."""
     setup = Setup.of(config)
     layers = {node: Layer(node, setup) for node in model.graph}
-    fused = {node: found for found in find_patterns(layers, patterns_of(setup.release)) for node in found}
+    patterns = patterns_of(setup.release, config.options.flow)
+    fused = {node: found for found in find_patterns(layers, patterns) for node in found}
     refused, fatal = _check((layers[node] for node in layers if node not in fused), config.options.flow)
 
     if config.options.flow is Flow.TIDLRT:
