@@ -114,6 +114,6 @@ def test_it_declines_or_computes_the_same(rewrite):
             onnx.shape_inference.infer_shapes(result, check_type=True, strict_mode=True)
             for seen, wanted in zip(run_on_cpu(result, inputs), right, strict=True):
                 for y, data in wanted.items():
-                    rounding = 1e-5 * (1 + np.abs(data).max())
+                    rounding = 1e-5 * (1 + np.abs(data[np.isfinite(data)]).max(initial=0))
                     np.testing.assert_allclose(seen[y], data, 0, rounding, strict=True, err_msg=shown)
     assert applied
