@@ -19,6 +19,6 @@ def toy(source="scaled", gain=3.0):
 
 
 def trigger(node, config):
-    data, _, updates = node.inputs
+    data, updates = node.inputs[0], node.inputs[-1]
     is_shared_scale = data.is_graph_input() and updates.is_graph_input()
     return config.bits != 32 and data.const_value is None and not is_shared_scale
