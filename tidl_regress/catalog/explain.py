@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.load import Catalog
@@ -48,6 +49,10 @@ class FailedModel:
                 found += self._explained_by(case)
         return sorted(found, key=lambda each: (not each.is_close, -len(each.shared)))
 
+    @cached_property
+    def _flat_log(self) -> str:
+        return flatten(self.log)
+
     def _explained_by(self, case: Case) -> Iterator[Explanation]:
         """Nothing if they differ in anything that both have. A symptom alone explains nothing."""
         header, outcome = case.header, self.outcome
@@ -58,16 +63,15 @@ class FailedModel:
         ]
         if outcome and not any(each.matches(replace(outcome, signature_seen=True)) for each in failures):
             return
-        is_logged, is_exact = header.signature_seen(self.log), header.trigger == "exact"
+        logged = [signature for signature in header.signatures if signature.seen_in(self._flat_log)]
+        is_logged, is_exact = bool(logged), header.trigger == "exact"
         # A prediction does not write TI's log, so it cannot be asked for the signature.
         seen = outcome and replace(outcome, signature_seen=is_logged or self.origin.is_prediction)
         is_the_failure = seen is not None and any(each.matches(seen) for each in failures)
         # A broad trigger fires on many healthy models, so it needs more to go with it.
         is_enough = is_logged or is_exact or (is_the_failure and header.trigger)
         # Other faults print a generic line too.
-        is_telling = is_logged and any(
-            not s.generic and s.seen_in(flatten(self.log)) for s in header.signatures
-        )
+        is_telling = any(not signature.generic for signature in logged)
         is_close = is_telling or (is_exact and (is_the_failure or is_logged))
         if case.shows_on(self.origin) and is_enough and (not header.trigger or self._triggers(case)):
             pattern = header.trigger and ("pattern" if is_exact else "broad pattern")
