@@ -39,13 +39,13 @@ class QualifyRequest:
 
 
 @dataclass(frozen=True)
-class Answer:
+class QualifyAnswer:
     qualification: Qualification
     run: RunReport
     """What was run now, for `record` or a later qualification."""
 
 
-def qualify(request: QualifyRequest) -> Answer:
+def qualify(request: QualifyRequest) -> QualifyAnswer:
     sides, releases = _open_sides(request)
     doubts, notes = [], []
     if releases:
@@ -58,7 +58,9 @@ def qualify(request: QualifyRequest) -> Answer:
     doubts += _left_out(request, sides["candidate"])
     qualification = conclude(sides["baseline"], sides["candidate"], doubts, notes)
     results = [result for role in releases for result in _firm_results(sides[role])]
-    return Answer(qualification, RunReport.of(results, notes, complete=not request.work.catalog.broken))
+    return QualifyAnswer(
+        qualification, RunReport.of(results, notes, complete=not request.work.catalog.broken)
+    )
 
 
 def _open_sides(request: QualifyRequest) -> tuple[dict[str, Side], dict[str, str]]:

@@ -23,14 +23,14 @@ from tidl_regress.graphs.view import view
 from tidl_regress.options import NAME_LISTS, Options
 from tidl_regress.scaffold.case_md import case_md
 from tidl_regress.scaffold.model_py import BLANK, model_py
-from tidl_regress.scaffold.recipe import Recipe, recipe_of
+from tidl_regress.scaffold.recipe import ToyRecipe, recipe_of
 from tidl_regress.scaffold.trigger import first_trigger
 
 MAX_NODES = 100
 
 
 @dataclass(frozen=True)
-class Draft:
+class CaseDraft:
     code: str
     options: Options
     operator: str | None = None
@@ -53,7 +53,7 @@ def cases_folder(named: Path | None) -> Path:
 
 def start_case(
     case_id: str, root: Path, toy: Path | None, twin: Path | None, shapes: Shapes, options: Options
-) -> Draft:
+) -> CaseDraft:
     """Writes the whole folder or nothing, and never over anything."""
     if not ID_PATTERN.fullmatch(case_id):
         raise UserError(f"An id has lower-case letters, digits and _, as in grouped_deconv, not {case_id!r}.")
@@ -63,7 +63,7 @@ def start_case(
             raise UserError(f"{existing} is there already. Choose another id, or add your report to it.")
     if (twin or shapes) and not toy:
         raise UserError("--twin and --shape go with --from.")
-    draft = _draft(toy, twin, shapes, options) if toy else Draft(BLANK, options)
+    draft = _draft(toy, twin, shapes, options) if toy else CaseDraft(BLANK, options)
     page = case_md(case_id, draft.operator, draft.guesses, draft.options)
     folder.mkdir(parents=True)
     try:
@@ -75,7 +75,7 @@ def start_case(
     return draft
 
 
-def _draft(toy_file: Path, twin_file: Path | None, shapes: Shapes, options: Options) -> Draft:
+def _draft(toy_file: Path, twin_file: Path | None, shapes: Shapes, options: Options) -> CaseDraft:
     toy, recipe = _read(toy_file, shapes)
     guesses = []
     if twin_file:
@@ -98,10 +98,10 @@ def _draft(toy_file: Path, twin_file: Path | None, shapes: Shapes, options: Opti
     conditions = ["config.options.optimiser"] * options.optimiser + trigger.conditions
     code = model_py(recipe, twin_recipe, conditions)
     _try_out(code, toy_file)
-    return Draft(code, _renamed(options, recipe), trigger.operator, tuple(guesses))
+    return CaseDraft(code, _renamed(options, recipe), trigger.operator, tuple(guesses))
 
 
-def _read(path: Path, shapes: Shapes) -> tuple[onnx.ModelProto, Recipe]:
+def _read(path: Path, shapes: Shapes) -> tuple[onnx.ModelProto, ToyRecipe]:
     model = load_model(path, shapes)
     with errors_about(path):
         nodes, size = len(model.graph.node), model.ByteSize()
@@ -151,7 +151,7 @@ def _try_out(code: str, source: Path) -> None:
         ) from None
 
 
-def _renamed(options: Options, recipe: Recipe) -> Options:
+def _renamed(options: Options, recipe: ToyRecipe) -> Options:
     """Options that name nodes follow them to their new names."""
     for option in NAME_LISTS:
         if listed := options.listed(option):

@@ -9,7 +9,7 @@ from typing import Any
 from tidl_regress import graphs
 from tidl_regress.scaffold.layout import INDENT, WIDTH, bracketed, literal, returning_all
 from tidl_regress.scaffold.parameters import Parameter, Place, parameters_between
-from tidl_regress.scaffold.recipe import Recipe, RecipeNode, Tensor, Verbatim
+from tidl_regress.scaffold.recipe import RecipeNode, RecipeTensor, ToyRecipe, Verbatim
 
 BLANK = '''from tidl_regress.graphs import attribute, parse, weights
 
@@ -38,7 +38,7 @@ _LENGTHEN = """def with_long_names(model, **lengths):
 Parameters = Mapping[Place, Parameter]
 
 
-def model_py(toy: Recipe, twin: Recipe, conditions: Sequence[str]) -> str:
+def model_py(toy: ToyRecipe, twin: ToyRecipe, conditions: Sequence[str]) -> str:
     if parameters := parameters_between(toy, twin):
         each = list(parameters.values())
         top = [
@@ -78,7 +78,7 @@ def _between(parameter: Parameter) -> str:
     return literal(ends)
 
 
-def _returning(recipe: Recipe, parameters: Parameters, depth: int) -> list[str]:
+def _returning(recipe: ToyRecipe, parameters: Parameters, depth: int) -> list[str]:
     margin = INDENT * depth
     arguments = _graph_text(recipe, parameters, depth + 1)
     if version := parameters.get(("opset",)):
@@ -96,7 +96,7 @@ def _returning(recipe: Recipe, parameters: Parameters, depth: int) -> list[str]:
     return [f"{margin}model = parse(", *arguments, f"{margin})", *lengthened]
 
 
-def _graph_text(recipe: Recipe, parameters: Parameters, depth: int) -> list[str]:
+def _graph_text(recipe: ToyRecipe, parameters: Parameters, depth: int) -> list[str]:
     inputs = ", ".join(_tensor(tensor, parameters) for tensor in recipe.inputs)
     outputs = ", ".join(_tensor(tensor, {}) for tensor in recipe.outputs)
     steps = [_step(step, index, parameters) for index, step in enumerate(recipe.steps)]
@@ -120,7 +120,7 @@ def _wrapped(line: str, margin: str) -> list[str]:
     )
 
 
-def _tensor(tensor: Tensor, parameters: Parameters) -> str:
+def _tensor(tensor: RecipeTensor, parameters: Parameters) -> str:
     if parameter := parameters.get(("input", tensor.name)):
         return f"{tensor.type}`list({parameter.name})` {tensor.name}"
     if tensor.sizes is None:

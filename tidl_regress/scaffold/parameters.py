@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tidl_regress.scaffold.recipe import Recipe, Verbatim, fresh_name
+from tidl_regress.scaffold.recipe import ToyRecipe, Verbatim, fresh_name
 
 MAX_PARAMETERS = 4
 
@@ -18,7 +18,7 @@ class Parameter:
     in_twin: Any
 
 
-def parameters_between(toy: Recipe, twin: Recipe) -> dict[Place, Parameter]:
+def parameters_between(toy: ToyRecipe, twin: ToyRecipe) -> dict[Place, Parameter]:
     """Empty if the two differ in their nodes or wiring, or in too many values."""
     if _skeleton(toy) != _skeleton(twin):
         return {}
@@ -32,7 +32,7 @@ def parameters_between(toy: Recipe, twin: Recipe) -> dict[Place, Parameter]:
     return {} if has_text or len(found) > MAX_PARAMETERS else found
 
 
-def _skeleton(recipe: Recipe) -> object:
+def _skeleton(recipe: ToyRecipe) -> object:
     return (
         [(tensor.name, tensor.type) for tensor in recipe.inputs],
         [(step.operator, sorted(step.attributes), step.inputs, step.outputs) for step in recipe.steps],
@@ -42,7 +42,7 @@ def _skeleton(recipe: Recipe) -> object:
     )
 
 
-def _values(recipe: Recipe) -> dict[Place, tuple[str, str, Any]]:
+def _values(recipe: ToyRecipe) -> dict[Place, tuple[str, str, Any]]:
     """For each place: a name for it, what it belongs to, and its value."""
     values: dict[Place, tuple[str, str, Any]] = {("opset",): ("opset", "", recipe.opset)}
     for tensor in recipe.inputs:

@@ -24,7 +24,7 @@ _PLAIN_TEXT = re.compile(rb"[\w ,.>-]{0,60}")
 
 
 @dataclass(frozen=True)
-class Tensor:
+class RecipeTensor:
     name: str
     type: str
     sizes: tuple[int, ...] | None
@@ -48,10 +48,10 @@ class RecipeNode:
 
 
 @dataclass
-class Recipe:
+class ToyRecipe:
     opset: int
-    inputs: list[Tensor] = field(default_factory=list)
-    outputs: list[Tensor] = field(default_factory=list)
+    inputs: list[RecipeTensor] = field(default_factory=list)
+    outputs: list[RecipeTensor] = field(default_factory=list)
     steps: list[RecipeNode] = field(default_factory=list)
     constants: dict[str, Constant] = field(default_factory=dict)
     lengths: dict[str, int] = field(default_factory=dict)
@@ -67,8 +67,8 @@ def fresh_name(wanted: str, taken: Collection[str], owner: str = "") -> str:
     return next(name for name in numbered if name not in taken)
 
 
-def recipe_of(model: onnx.ModelProto) -> Recipe:
-    recipe, graph = Recipe(opset(model)), model.graph
+def recipe_of(model: onnx.ModelProto) -> ToyRecipe:
+    recipe, graph = ToyRecipe(opset(model)), model.graph
     if graph.sparse_initializer:
         raise UserError("it has sparse weights, which cannot be written as ONNX text")
     data = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -85,7 +85,9 @@ def recipe_of(model: onnx.ModelProto) -> Recipe:
     inferable = _inferable_outputs(model)
     for value in graph.output:
         name = named(value.name, "y")
-        recipe.outputs.append(Tensor(name, "", None) if value.name in inferable else _tensor(name, value))
+        recipe.outputs.append(
+            RecipeTensor(name, "", None) if value.name in inferable else _tensor(name, value)
+        )
     nodes: dict[str, str] = {}
     for node in graph.node:
         schema = _schema(node, recipe.opset)
@@ -118,9 +120,9 @@ def _schema(node: onnx.NodeProto, version: int) -> OpSchema:
     return onnx.defs.get_schema(node.op_type, version)
 
 
-def _tensor(name: str, value: onnx.ValueInfoProto) -> Tensor:
+def _tensor(name: str, value: onnx.ValueInfoProto) -> RecipeTensor:
     sizes = sizes_of(value)
-    return Tensor(name, _type_name(value.type.tensor_type.elem_type), sizes)
+    return RecipeTensor(name, _type_name(value.type.tensor_type.elem_type), sizes)
 
 
 def _type_name(element_type: int) -> str:
