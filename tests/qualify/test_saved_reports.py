@@ -119,6 +119,16 @@ DOUBTFUL = {
 }
 
 
+def test_lost_offload_gives_both_counts_where_other_nodes_came_off_arm(save):
+    before = replace(OK, placement=Placement((("a",),), ("b", "c", "d")))
+    after = replace(OK, placement=Placement((("b", "c", "d"),), ("a",)))
+    reports = save(result(OLD, before), result(NEW, after))
+    ended = command("qualify", "--baseline", OLD, "--candidate", NEW, reports)
+    assert ended.status == 1
+    assert "Lost offload" in ended.out
+    assert "nodes on Arm: 3 -> 1; 3 came off it, but now on Arm: a" in ended.out
+
+
 @pytest.mark.parametrize(("others", "why"), DOUBTFUL.values(), ids=DOUBTFUL)
 def test_a_doubt_means_could_not_tell_unless_something_is_provably_worse(save, others, why):
     reports = [save(result(OLD), result(NEW)), save(*others)]

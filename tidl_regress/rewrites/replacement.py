@@ -188,6 +188,11 @@ def fresh_name(graph: ir.Graph, stem: str) -> str:
     return next(name for name in names if name not in graph.meta["names"])
 
 
+def was_begun_on(graph: ir.Graph) -> bool:
+    """Whether a rewrite has made nodes for it. Even if they were given up, they still read its tensors."""
+    return "names" in graph.meta
+
+
 def infer_outputs(node: Node, opset: int) -> None:
     """Give a node's outputs the types and shapes that follow from its inputs, where they are all known."""
     inputs: Sequence[ir.Value] = [value for value in node.inputs if value is not None]

@@ -161,6 +161,8 @@ class Draft:
             nodes = [node for node in old.network.nodes([operator]) if label(node) in exposed]
             for detour in search.detours(old.network, nodes) if nodes else ():
                 with suppress(CannotRewrite):
+                    suspects = case.suspects(detour.network.nodes([operator]), self.scanner.config)
+                    require({*map(label, suspects)}.isdisjoint(detour.changes[0].nodes), "no cure")
                     changes = (replace(change, case=case.id) for change in detour.changes)
                     new = self._next(old, detour.network, *changes)
                     require(exposed_to(case, new.scan) <= exposed - {*detour.changes[0].nodes}, "no cure")

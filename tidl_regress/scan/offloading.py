@@ -15,6 +15,7 @@ from tidl_regress.options import Config
 from tidl_regress.rewrites import CannotRewrite, Rewrite
 from tidl_regress.rewrites.defaults import Defaults
 from tidl_regress.rewrites.forms import FORMS
+from tidl_regress.rewrites.replacement import was_begun_on
 from tidl_regress.scan.arm import is_denied, nameless
 from tidl_regress.scan.network import Network, rewritten
 from tidl_regress.scan.result import AppliedRewrite
@@ -48,10 +49,15 @@ class FormSearch:
     def detours(self, network: Network, nodes: Collection[Node], depth: int = DEPTH) -> Iterator[Detour]:
         """Each takes some of these nodes, which have one operator, off Arm and leaves no new node there."""
         forms, names = FORMS.get(next(iter(nodes)).op_type, ()), set(map(label, nodes))
+        trial = replace(network)
         for form in forms:
+            found = self._applied(form, trial, names)
+            # Most forms decline at a glance, and a copy of the graph is dear.
+            if found or was_begun_on(trial.viewed.graph):
+                trial = replace(network)
+            if not found:
+                continue
             try:
-                if not (found := self._applied(form, network, names)):
-                    continue
                 found = self._settled(network, found, depth)
                 _require_worth_it(network, found)
             except CannotRewrite as objection:
@@ -59,8 +65,8 @@ class FormSearch:
             else:
                 yield found
 
-    def _applied(self, form: Rewrite, network: Network, names: Collection[str]) -> Detour | None:
-        trial, done = replace(network), []
+    def _applied(self, form: Rewrite, trial: Network, names: Collection[str]) -> Detour | None:
+        done = []
         with Defaults(trial.model, trial.viewed).hidden():
             for node in [node for node in trial.viewed.graph if label(node) in names]:
                 name = label(node)
