@@ -74,6 +74,7 @@ def test_no_packaged_observation_is_stale():
             "after up would pass",
         ),
         ("reducemean_over_plane_on_arm", "model.py", "4, 4)}", "4, 4) / 50 + 1}", "too near the limit"),
+        ("scores_joined_with_boxes", "model.py", "floats(pixels)", "floats(1)", "does it no harm"),
     ],
 )
 def test_the_self_check_finds(tmp_path, original, file, old, new, problem):

@@ -117,7 +117,12 @@ def _reference_problems(toy: Toy) -> Iterator[str]:
 
 
 def _noise_problems(toy: Toy, target: Target) -> Iterator[str]:
-    if toy.case.header.component == "tidl" and (noise := excess_noise(toy.job, target)):
+    header = toy.case.header
+    noise = excess_noise(toy.job, target) if header.component == "tidl" else None
+    if (header.kind, header.symptom) == ("limit", Symptom.ACCURACY_LOSS) and not toy.is_twin:
+        if not noise:
+            yield "it is to show a limit of fixed point, but healthy rounding does it no harm"
+    elif noise:
         yield noise
 
 

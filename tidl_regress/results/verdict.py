@@ -25,7 +25,7 @@ class Verdict(StrEnum):
 FAILING = frozenset({Verdict.REGRESSED, Verdict.CHANGED, Verdict.NEW, Verdict.CONTRADICTED})
 BETTER_THAN_KNOWN = frozenset({Verdict.FIXED, Verdict.NOT_REPRODUCED, Verdict.MOVED_TO_ARM})
 
-_PREDICTABLE = frozenset({Symptom.FALLBACK, Symptom.COMPILE_ERROR})
+_PREDICTABLE = frozenset({Symptom.FALLBACK, Symptom.COMPILE_ERROR, Symptom.ACCURACY_LOSS})
 
 
 def judge(known: Known, seen: Outcome, origin: Origin, state: State = State.UNKNOWN) -> Verdict:
