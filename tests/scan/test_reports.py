@@ -7,10 +7,10 @@ import onnx
 import pytest
 
 from tests.double import fault
-from tests.scan.models import centernet_decoder, conv_relu, save
+from tests.scan.models import centernet_decoder, conv_relu, report, save, write_case
 from tests.support import command, register
 from tidl_regress.errors import UserError
-from tidl_regress.graphs import parse
+from tidl_regress.graphs import floats, ints, parse
 from tidl_regress.scan import fix, scan
 from tidl_regress.toys.quantised import qdq_conv
 
@@ -111,3 +111,56 @@ def test_with_tools_fix_runs_its_result_and_fails_on_what_it_sees(tmp_path, doub
     assert not double.sessions
     ended = command(*line)
     assert (ended.status, "Compiled and run; observed with TI's tools: crash" in ended.out) == (1, True)
+
+
+@pytest.mark.usefixtures("no_packaged_cases")
+@pytest.mark.parametrize(("faulty", "status"), [("Mul", 0), ("Sigmoid", 1)])
+def test_an_option_for_a_mere_possibility_is_tried_once_the_run_fails(tmp_path, double, faulty, status):
+    register(double.misbehave(fault("segfault", op=faulty)))
+    way_out = 'workaround = { "deny_list:layer_name" = "{nodes}" }'
+    cases = write_case(tmp_path, report(double.release), trigger="broad", operator="Mul", header=way_out)
+    target = ("--sdk", double.release, "--soc", "am68a", "--cases", cases)
+    model = parse("net (float[1,4,8,8] x) => (y) { gate = Sigmoid(x)  y = Mul(gate, gate) }")
+
+    ended = command("fix", save(model, tmp_path), "-o", tmp_path / "out.onnx", *target)
+
+    assert ended.status == status
+    if status:
+        assert "# made_up: only if it shows" in ended.out
+        assert "  with all the options above: crash" in ended.out
+    else:
+        assert "# made_up: advised, and needed in the run below" in ended.out
+        assert "offload: 1 subgraph, 1 node on Arm, as predicted" in ended.out
+        assert "without those marked as needed: crash" in ended.out
+
+
+@pytest.mark.parametrize(
+    ("sdk", "given", "is_advised"),
+    [
+        ("11_02_04_00", {"tensor_bits": 16}, True),
+        ("11_02_04_00", {"tensor_bits": 8}, False),
+        ("11_02_04_00", {"tensor_bits": 16, "accuracy_level": 9}, False),
+        ("11_02_04_00", {"tensor_bits": 16, "advanced_options:prequantized_model": 1}, False),
+        ("10_01_04_00", {"tensor_bits": 16}, False),
+    ],
+)
+def test_at_16_bits_calibration_keeps_the_whole_range_where_it_can(tmp_path, catalog, sdk, given, is_advised):
+    result = fix(conv_relu(), tmp_path / "out.onnx", sdk, "am68a", options=given, catalog=catalog)
+    assert (result.advised or result.after).config.options.tidl["accuracy_level"] == (
+        2 if is_advised else given.get("accuracy_level", 1)
+    )
+
+
+@pytest.mark.parametrize("sdk", ["9.2", "11_02_13_00"])
+def test_scores_are_joined_with_boxes_on_arm_and_that_costs_no_subgraph(tmp_path, catalog, sdk):
+    head = parse(
+        """head (float[1,4,8,8] places, float[1,8,8,8] logits) => (y) {
+            boxes = Mul(places, stride)  scores = Sigmoid(logits)
+            both = Concat<axis=1>(boxes, scores)  y = Reshape(both, rows)
+        }""",
+        stride=floats(32),
+        rows=ints(1, 12, 64),
+    )
+    advised = fix(head, tmp_path / "out.onnx", sdk, "am68a", catalog=catalog).advised
+    placement = advised.prediction.placement
+    assert (placement.arm, len(placement.subgraphs)) == (("both", "y"), 1)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tidl_regress.backends.tidl.installs import Registry, tools_in_environment
 from tidl_regress.errors import Unavailable, UserError
-from tidl_regress.scan.remedies import advised_options
 from tidl_regress.scan.result import Confirmation, Scan
 
 
@@ -19,7 +18,7 @@ class RunRequest:
 
 
 def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
-    """With the options that `fix` prints as advised. None where no tools are set up or named."""
+    """With the options of that scan. None where no tools are set up or named."""
     target, options = written.config.target, written.config.options
     if not (Registry.load().find(target) or tools_in_environment() or request != RunRequest()):
         return None
@@ -27,7 +26,6 @@ def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
     from tidl_regress.harness.runner import Runner
     from tidl_regress.harness.settings import Settings, time_limit
 
-    options = options.updated(advised_options(written))
     try:
         settings = Settings(
             [target.release.id],
@@ -43,10 +41,10 @@ def confirm(written: Scan, request: RunRequest) -> Confirmation | None:
         with Runner(settings.resolve()[0]) as runner:
             seen = runner.observe(replace(subject, job=replace(subject.job, options=options)), target)
     except (UserError, Unavailable) as error:
-        return Confirmation(notes=(str(error),))
+        return Confirmation(written, notes=(str(error),))
     notes = [
         *seen.notes,
         *[SEEDED] * (not request.inputs),
         *[f"logs: {seen.artifacts}"] * bool(seen.artifacts),
     ]
-    return Confirmation(runner.backend.origin, seen.outcome, tuple(notes))
+    return Confirmation(written, runner.backend.origin, seen.outcome, tuple(notes))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import NODES, Symptom
 from tidl_regress.errors import UserError
+from tidl_regress.graphs.precision import accuracy_level
 from tidl_regress.options import Config, Options, OptionValue
 from tidl_regress.outcome import Flow
 from tidl_regress.rewrites import Rewrite
@@ -13,6 +14,10 @@ from tidl_regress.scan.result import Finding, Level, Scan
 from tidl_regress.scan.scanner import is_about_optimiser
 
 _DENY = "deny_list"
+CALIBRATION = "calibration"
+"""Stands in for a case's id, beside the option that every model gains from at 16 bits."""
+_WHOLE_RANGE = ("accuracy_level", 2)
+"""Other levels average the frames' extremes. What then saturates is far more than 16 bits round away."""
 OPTIMISER_OFF = (
     "session_options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL"
 )
@@ -28,13 +33,17 @@ def rewrite_of(case: Case) -> Rewrite | None:
 
 
 def options_for(scan: Scan) -> dict[str, dict[str, OptionValue]]:
-    """By case. A deny list keeps the entries that the user gave, and those of the cases before it."""
-    options, found = scan.config.options, {}
-    for finding in scan.findings:
+    """By case, the advised first. A deny list keeps the user's entries, and those of the cases before it."""
+    options = scan.config.options
+    found: dict[str, dict[str, OptionValue]] = {}
+    if _saturates_needlessly(scan.config):
+        found[CALIBRATION] = dict([_WHOLE_RANGE])
+    for finding in sorted(scan.findings, key=lambda each: not is_advised(each, scan)):
         wanted = dict(_filled_in(finding, options))
         denials = {name: value for name, value in wanted.items() if name.startswith(_DENY)}
         is_new = any(str(options.tidl.get(name)) != str(value) for name, value in wanted.items())
-        if is_new and (not denials or _can_deny(scan.config)):
+        is_known = _WHOLE_RANGE not in wanted.items() or _has_whole_range(scan.config)
+        if is_new and is_known and (not denials or _can_deny(scan.config)):
             found[finding.case.id] = wanted
             options = options.updated(denials)
     return found
@@ -42,7 +51,11 @@ def options_for(scan: Scan) -> dict[str, dict[str, OptionValue]]:
 
 def advised_options(scan: Scan) -> dict[str, OptionValue]:
     advised = replace(scan, findings=tuple(found for found in scan.findings if is_advised(found, scan)))
-    return {name: value for wanted in options_for(advised).values() for name, value in wanted.items()}
+    return all_options(advised)
+
+
+def all_options(scan: Scan) -> dict[str, OptionValue]:
+    return {name: value for wanted in options_for(scan).values() for name, value in wanted.items()}
 
 
 def is_advised(finding: Finding, scan: Scan) -> bool:
@@ -52,7 +65,9 @@ def is_advised(finding: Finding, scan: Scan) -> bool:
         name.startswith(_DENY) or name in scan.config.options.tidl or value == NODES
         for name, value in finding.case.header.workaround.items()
     )
-    return finding.level is Level.LIKELY or ends_compile or is_free
+    # No release lifts a limit of fixed point itself.
+    is_inherent = (finding.case.header.kind, finding.symptom) == ("limit", Symptom.ACCURACY_LOSS)
+    return finding.level is Level.LIKELY or ends_compile or is_free or is_inherent
 
 
 def lines_to_paste(scan: Scan) -> dict[str, list[str]]:
@@ -64,6 +79,16 @@ def lines_to_paste(scan: Scan) -> dict[str, list[str]]:
     return lines | {
         found.case.id: [OPTIMISER_OFF] for found in scan.findings if is_about_optimiser(found.case)
     }
+
+
+def _saturates_needlessly(config: Config) -> bool:
+    is_calibrated = config.options.listed("advanced_options:prequantized_model") != ["1"]
+    return config.bits == 16 and is_calibrated and accuracy_level(config) < 2 and _has_whole_range(config)
+
+
+def _has_whole_range(config: Config) -> bool:
+    """TI's manual first names it there. A level that a release lacks ends the compile."""
+    return config.options.flow is Flow.ONNXRT and config.release.since("11_00_06_00")
 
 
 def _can_deny(config: Config) -> bool:

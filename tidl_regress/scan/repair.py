@@ -1,6 +1,7 @@
 """`fix` from end to end: the steps, a check of the whole model, and the file."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from tidl_regress.destinations import Destinations
 from tidl_regress.files import real_path, write_whole
 from tidl_regress.graphs.load import errors_about, with_weights
 from tidl_regress.graphs.nodes import label
+from tidl_regress.options import OptionValue
 from tidl_regress.rewrites import Rewrite
 from tidl_regress.scan.arm import on_arm
 from tidl_regress.scan.confirmation import RunRequest, confirm
@@ -15,8 +17,8 @@ from tidl_regress.scan.draft import FOLDING, Draft
 from tidl_regress.scan.equivalence import Original
 from tidl_regress.scan.network import IN_MEMORY, Network
 from tidl_regress.scan.offloading import macs
-from tidl_regress.scan.remedies import rewrite_of
-from tidl_regress.scan.result import AppliedRewrite, Fix
+from tidl_regress.scan.remedies import advised_options, all_options, rewrite_of
+from tidl_regress.scan.result import AppliedRewrite, Fix, Scan
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.scan.version import Version
 
@@ -53,8 +55,20 @@ def repair(
     counts = macs(network.nodes(())), macs(written.nodes(()))
     if written.computes_constants and FOLDING in draft.left:
         left[FOLDING] = draft.left[FOLDING]
-    seen = confirm(after, run) if run else None
-    return Fix(output, before, after, draft.latest.changes, left | draft.barred, error, counts, seen)
+    result = Fix(output, before, after, draft.latest.changes, left | draft.barred, error, counts)
+    return _with_options_tried(result, written, scanner, run)
+
+
+def _with_options_tried(fix: Fix, written: Network, scanner: Scanner, request: RunRequest | None) -> Fix:
+    def scanned_with(added: Mapping[str, OptionValue]) -> Scan:
+        return scanner.with_options(scanner.config.options.updated(added)).scan(written)
+
+    advice, every_option = advised_options(fix.after), all_options(fix.after)
+    fix = replace(fix, advised=scanned_with(advice) if advice else None)
+    if not (request and (run := confirm(fix.advised or fix.after, request))):
+        return fix
+    has_shown = run.outcome and not run.is_right and every_option != advice
+    return replace(fix, run=run, rerun=confirm(scanned_with(every_option), request) if has_shown else None)
 
 
 def _improve(draft: Draft, original: Original, *, exact: bool) -> float:

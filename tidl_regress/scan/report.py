@@ -10,8 +10,8 @@ from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import status
 from tidl_regress.scan.arm import nameless, on_arm
-from tidl_regress.scan.remedies import advised_options, is_advised, lines_to_paste, rewrite_of
-from tidl_regress.scan.result import Finding, Fix, Level, Scan
+from tidl_regress.scan.remedies import CALIBRATION, is_advised, lines_to_paste, rewrite_of
+from tidl_regress.scan.result import Confirmation, Finding, Fix, Level, Scan
 from tidl_regress.text import columns, counted, some
 
 NO_FINDINGS = "No known issue matches."
@@ -76,14 +76,7 @@ def fix_lines(fix: Fix) -> Iterator[str]:
     yield f"  counted MACs: {' -> '.join('not known' if n is None else f'{n:,}' for n in fix.macs)}"
     yield from ("", f"Scanned again, {fix.output}:", _verdict(after))
     yield from _details(after, unfold=False, left=fix.left)
-    if to_paste := lines_to_paste(after):
-        yield from ("", "Ways out that are options, to paste where the model is compiled:")
-        advised = {found.case.id for found in after.findings if is_advised(found, after)}
-        for case, lines in to_paste.items():
-            yield from (
-                f"{line}  # {case}: {'advised' if case in advised else 'only if it shows'}" for line in lines
-            )
-    yield from ("", *_run(fix))
+    yield from (*_options(fix), "", *_runs(fix))
 
 
 def settings_of(scan: Scan) -> str:
@@ -189,21 +182,42 @@ def _errors(scan: Scan, unfold: bool) -> Iterator[str]:
                 )
 
 
-def _run(fix: Fix) -> Iterator[str]:
-    if not (run := fix.run):
+def _options(fix: Fix) -> Iterator[str]:
+    after, is_needed = fix.after, bool(fix.rerun and fix.rerun.is_right)
+    if to_paste := lines_to_paste(after):
+        yield from ("", "Ways out that are options, to paste where the model is compiled:")
+    advised = {CALIBRATION, *(found.case.id for found in after.findings if is_advised(found, after))}
+    others = "advised, and needed in the run below" if is_needed else "only if it shows"
+    for case, lines in to_paste.items():
+        yield from (f"{line}  # {case}: {'advised' if case in advised else others}" for line in lines)
+    if scan := fix.rerun.predicted if fix.rerun and is_needed else fix.advised:
+        yield f"With the advised ones: {_verdict(scan)}"
+
+
+def _runs(fix: Fix) -> Iterator[str]:
+    if not fix.run:
         yield "Not compiled or run with TIDL, so the result is only predicted."
-    elif not (run.origin and run.outcome):
-        yield f"The tools could not run it: {' '.join(run.notes)}"
+    elif fix.rerun and fix.rerun.is_right:
+        yield from _run(fix.rerun, "Compiled and run, with all the options above")
+        yield f"  a first run, without those marked as needed: {fix.run.outcome}"
     else:
-        how = ", with the advised options above" if advised_options(fix.after) else ""
-        yield f"Compiled and run{how}; {run.origin.words}: {run.outcome}"
-        if placed := run.outcome.placement:
-            is_same = placed.offloaded == fix.after.prediction.placement.offloaded
-            counts = (
-                f"{counted(len(placed.subgraphs), 'subgraph')}, {counted(len(placed.arm), 'node')} on Arm"
-            )
-            yield f"  offload: {counts}, {'as' if is_same else 'not as'} predicted"
-        yield from (f"  {note}" for note in run.notes)
+        yield from _run(fix.run, "Compiled and run" + ", with the advised options above" * bool(fix.advised))
+        if fix.rerun:
+            yield f"  with all the options above: {fix.rerun.outcome or ' '.join(fix.rerun.notes)}"
+
+
+def _run(run: Confirmation, lead: str) -> Iterator[str]:
+    if not (run.origin and run.outcome):
+        yield f"The tools could not run it: {' '.join(run.notes)}"
+        return
+    yield f"{lead}; {run.origin.words}: {run.outcome}"
+    if placed := run.outcome.placement:
+        is_same = placed.offloaded == run.predicted.prediction.placement.offloaded
+        counts = f"{counted(len(placed.subgraphs), 'subgraph')}, {counted(len(placed.arm), 'node')} on Arm"
+        yield f"  offload: {counts}, {'as' if is_same else 'not as'} predicted"
+    yield from (f"  {note}" for note in run.notes)
+    if run.outcome.kind.is_over_the_limit:
+        yield "  `diagnose` finds the layers at fault, and the options that would help."
 
 
 def _counts(scan: Scan) -> str:

@@ -145,15 +145,21 @@ class Scan:
 
 @dataclass(frozen=True)
 class Confirmation:
+    predicted: Scan
+    """With the options of this run."""
     origin: Origin | None = None
     outcome: Outcome | None = None
     """None if the run could not be made; `notes` then says why."""
     notes: tuple[str, ...] = ()
 
     @property
+    def is_right(self) -> bool:
+        return self.outcome is not None and self.outcome.kind in {Kind.OK, Kind.FALLBACK}
+
+    @property
     def failed(self) -> bool:
         """A loss that healthy rounding explains is no defect, and no rewrite would cure it."""
-        return not self.outcome or self.outcome.kind not in {Kind.OK, Kind.FALLBACK, Kind.ACCURACY_LOSS}
+        return not self.outcome or not (self.is_right or self.outcome.kind is Kind.ACCURACY_LOSS)
 
 
 @dataclass(frozen=True)
@@ -170,7 +176,12 @@ class Fix:
     """Before and after; None where a shape is unknown."""
     run: Confirmation | None = None
     """None where no tools are set up for the target."""
+    advised: Scan | None = None
+    """`after`, with the advised options set. None where none is advised."""
+    rerun: Confirmation | None = None
+    """With the options that are not advised too, where there are some and `run` was not right."""
 
     @property
     def blocked(self) -> bool:
-        return self.after.blocked or bool(self.run and self.run.failed)
+        runs = [run for run in (self.run, self.rerun) if run]
+        return self.after.blocked or (bool(runs) and all(run.failed for run in runs))

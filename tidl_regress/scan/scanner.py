@@ -1,6 +1,7 @@
 """Matches the cases' triggers against a model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 
 from tidl_regress.catalog import Case, Catalog
@@ -12,7 +13,7 @@ from tidl_regress.graphs.nodes import label
 from tidl_regress.offload import Prediction, predict
 from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
-from tidl_regress.options import NAME_LISTS, Config
+from tidl_regress.options import NAME_LISTS, Config, Options
 from tidl_regress.outcome import Flow
 from tidl_regress.scan.arm import arm_groups
 from tidl_regress.scan.gate import Gate
@@ -35,6 +36,10 @@ class Scanner:
         self._ignored = {catalog.find(name).id for name in ignore}
         self._broken = tuple(catalog.broken)
         self._status = cache(partial(status, target=config.target, flow=flow, bits=config.bits))
+        self._catalog = catalog
+
+    def with_options(self, options: Options) -> "Scanner":
+        return Scanner(replace(self.config, options=options), self._catalog, self._ignored, self._gate)
 
     def scan(self, network: Network) -> Scan:
         imported = network.optimised if self.config.options.optimiser else network
