@@ -177,11 +177,17 @@ class Session:
         self.nodes = list(self.model.graph.node)
         traced = self.options.get("debug_level") in {"4", "5"}
         self.stage = stage = "compile" if self.compiling else inference_stage(traced)
-        self.faults = faults_of(self.nodes, stage)
+        denied = self.options.get("deny_list:layer_name", "").split(",")
+        allowed = [node for node in self.nodes if not node.name or node.name not in denied]
+        self.faults = faults_of(allowed, stage)
         refused = [fault for fault in faults_at(stage) if fault["does"] == "arm"]
         # ONNX Runtime's order is not the file's.
         self.nodes.reverse()
-        self.offloaded = [i for i, node in enumerate(self.nodes) if not any(meets(node, f) for f in refused)]
+        self.offloaded = [
+            i
+            for i, node in enumerate(self.nodes)
+            if node in allowed and not any(meets(node, f) for f in refused)
+        ]
         self.stock, self.calls = StockSession(path, sess_options, [CPU]), 0
         self.get_outputs = self.stock.get_outputs
         self.note_session(stage, sess_options)

@@ -116,7 +116,7 @@ def test_with_tools_fix_runs_its_result_and_fails_on_what_it_sees(tmp_path, doub
 @pytest.mark.usefixtures("no_packaged_cases")
 @pytest.mark.parametrize(("faulty", "status"), [("Mul", 0), ("Sigmoid", 1)])
 def test_an_option_for_a_mere_possibility_is_tried_once_the_run_fails(tmp_path, double, faulty, status):
-    register(double.misbehave(fault("segfault", op=faulty)))
+    register(double.misbehave(fault("segfault", op=faulty, stage="compile")))
     way_out = 'workaround = { "deny_list:layer_name" = "{nodes}" }'
     cases = write_case(tmp_path, report(double.release), trigger="broad", operator="Mul", header=way_out)
     target = ("--sdk", double.release, "--soc", "am68a", "--cases", cases)
