@@ -165,7 +165,7 @@ def test_no_name_reaches_the_tools_as_shell_code(shared, tmp_path):
         backend, tmp_path / "kept", model, odd["up"], tidl={"deny_list:layer_name": odd["act"]}
     )
     assert outcome.kind == "ok"
-    assert outcome.placement.offloaded == {odd["up"], odd["act"]}
+    assert (outcome.placement.offloaded, outcome.placement.arm) == ({odd["up"]}, (odd["act"],))
     session = double.sessions[-2]
     assert all(re.fullmatch(r"\w+", name, re.ASCII) for name in session["names"])
     assert session["options"]["deny_list:layer_name"] == session["names"][0]
