@@ -1,5 +1,12 @@
 from tidl_regress.graphs import attribute, parse, weights
-from tidl_regress.graphs.precision import AVERAGES, KEEPS_SCALE, accumulator_before, is_asymmetric
+from tidl_regress.graphs.ordinary import may_leave
+from tidl_regress.graphs.precision import (
+    AVERAGES,
+    KEEPS_SCALE,
+    NARROWED_TO,
+    accumulator_before,
+    is_asymmetric,
+)
 
 TWIN = {"pool": "MaxPool"}
 PARAMETERS = {"pool": ["AveragePool", "MaxPool"], "gain": [2, 5, 10]}
@@ -20,4 +27,5 @@ def trigger(node, config):
     layer, between = accumulator_before(node) if is_asymmetric(config) else (None, [])
     if layer is None or any(each.op_type not in KEEPS_SCALE | AVERAGES | {"Resize"} for each in between):
         return False
-    return any(each.op_type in AVERAGES or attribute(each, "mode") == "linear" for each in between)
+    is_averaged = any(each.op_type in AVERAGES or attribute(each, "mode") == "linear" for each in between)
+    return is_averaged and may_leave(between[-1], *NARROWED_TO[node.op_type])

@@ -1,5 +1,12 @@
 from tidl_regress.graphs import only_reader, parse, weights
-from tidl_regress.graphs.precision import KEEPS_SCALE, accumulator_before, is_asymmetric, is_shared
+from tidl_regress.graphs.ordinary import may_leave
+from tidl_regress.graphs.precision import (
+    KEEPS_SCALE,
+    NARROWED_TO,
+    accumulator_before,
+    is_asymmetric,
+    is_shared,
+)
 from tidl_regress.offload import stays_on_arm
 
 TWIN = {"other": "x"}
@@ -26,4 +33,6 @@ def trigger(node, config):
     # x * Sigmoid(x) becomes one layer, which clips nothing.
     product = only_reader(node, "Mul") if node.op_type == "Sigmoid" else None
     is_silu = product is not None and node.inputs[0] in product.inputs
-    return not is_silu and any(map(is_shared, [layer, *between]))
+    if is_silu or not any(map(is_shared, [layer, *between])):
+        return False
+    return may_leave([node, *between][-1], *NARROWED_TO[node.op_type])

@@ -3,7 +3,7 @@ import math
 import numpy as np
 
 from tidl_regress.graphs import parse
-from tidl_regress.graphs.bounds import input_bounds
+from tidl_regress.graphs.ordinary import may_leave
 from tidl_regress.graphs.precision import (
     clip_bounds,
     is_asymmetric,
@@ -29,11 +29,8 @@ def trigger(node, config):
     low, high = clip_bounds(node) or (0, 0)
     if config.bits == 32 or not -math.inf < low < 0 < high < math.inf or low == -high or reads_unsigned(node):
         return False
-    least, most = input_bounds(node)
-    if low <= least and most <= high:
-        return False
     is_shifted = is_asymmetric(config) and merged_into(node, "Add", "Concat", "Conv", "MatMul", "Mul")
-    return not is_shifted or needs_no_zero_point(node)
+    return (not is_shifted or needs_no_zero_point(node, config.bits)) and may_leave(node, low, high)
 
 
 rewrite = clip_by_comparing

@@ -1,9 +1,13 @@
-from tidl_regress.graphs import comes_from, parse, variable_inputs
+from tidl_regress.graphs import comes_from, parse, producer, variable_inputs
+from tidl_regress.graphs.ordinary import may_leave
 from tidl_regress.graphs.precision import is_asymmetric, small_constant
 
 TWIN = {}
 TWIN_OPTIONS = {"advanced_options:quantization_scale_type": 4}
 PARAMETERS = {"level": [1.0, 4.0, 10.0, 30.0]}
+
+SAFE = 3
+"""The reciprocal of a divisor up to this one has ten steps or more."""
 
 
 def toy(level=30.0):
@@ -18,7 +22,13 @@ def trigger(node, config):
     if config.bits != 8 or is_asymmetric(config):
         return False
     second = small_constant(node, 1)
-    return second is not None and second.min() < 0 if node.op_type == "Pow" else divides_by_tensor(node)
+    if node.op_type == "Pow":
+        return second is not None and second.min() < 0 and may_be_large(node, 0)
+    return divides_by_tensor(node) and may_be_large(node, 1)
+
+
+def may_be_large(node, index):
+    return producer(node, index) is None or may_leave(node, -SAFE, SAFE, index)
 
 
 def divides_by_tensor(node):

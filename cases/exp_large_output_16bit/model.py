@@ -1,5 +1,5 @@
-from tidl_regress.graphs import parse
-from tidl_regress.graphs.bounds import input_bounds
+from tidl_regress.graphs import parse, producer
+from tidl_regress.graphs.ordinary import ordinary_range
 from tidl_regress.graphs.precision import is_symmetric
 
 TWIN = {}
@@ -19,4 +19,6 @@ def inputs(rng, high=15.0):
 
 
 def trigger(node, config):
-    return config.bits == 16 and is_symmetric(config) and input_bounds(node)[1] > SAFE
+    if config.bits != 16 or not is_symmetric(config):
+        return False
+    return producer(node) is None or ordinary_range(node)[1] > SAFE

@@ -1,5 +1,11 @@
 from tidl_regress.graphs import only_reader, parse, variable_inputs, weights
-from tidl_regress.graphs.precision import clip_bounds, is_asymmetric, needs_no_zero_point
+from tidl_regress.graphs.precision import (
+    clip_bounds,
+    is_asymmetric,
+    is_vector_gemm,
+    merged_bias,
+    needs_no_zero_point,
+)
 
 TWIN = {}
 TWIN_OPTIONS = {"advanced_options:quantization_scale_type": 0}
@@ -18,8 +24,10 @@ def toy(activation="Relu"):
 
 
 def trigger(node, config):
-    if not is_asymmetric(config) or variable_inputs(node) != [node.inputs[0]]:
+    if not is_asymmetric(config) or variable_inputs(node) != [node.inputs[0]] or is_vector_gemm(node):
         return False
-    clip, relu = only_reader(node, "Clip"), only_reader(node, "Relu") if node.op_type == "Gemm" else None
-    merged = clip if clip and (clip_bounds(clip) or (-1,))[0] == 0 else relu
-    return merged is not None and needs_no_zero_point(merged)
+    bias = merged_bias(node) if node.op_type == "MatMul" else None
+    clip, relu = only_reader(bias or node, "Clip"), only_reader(bias or node, "Relu")
+    if clip and (clip_bounds(clip) or (-1,))[0] == 0:
+        return needs_no_zero_point(clip, config.bits)
+    return bool(relu and (bias or node.op_type == "Gemm")) and needs_no_zero_point(relu, config.bits)

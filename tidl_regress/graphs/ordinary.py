@@ -13,6 +13,7 @@ import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.compare import Array
+from tidl_regress.graphs.bounds import input_bounds
 from tidl_regress.graphs.nodes import Node, attribute, input_shape, input_value, output_shape, window
 from tidl_regress.graphs.precision import (
     MOVERS,
@@ -25,6 +26,7 @@ from tidl_regress.graphs.precision import (
 _TABLE = _ROWS, _COLUMNS = 16, 64
 _MOST_NODES = 10
 """Without a bound, each question could walk the model. The estimate also drifts with each layer."""
+_LARGEST_BLOCK = 20
 _MARGIN = 1.25
 """For the error of the estimate."""
 
@@ -39,12 +41,25 @@ def ordinary_values(node: Node, index: int = 0) -> Array | None:
     return table if np.isfinite(table).all() else None
 
 
+def is_in_network(node: Node) -> bool:
+    """Whether the model is more than a block. Real images gave its first layers up to twice the estimate."""
+    return node.graph is None or len(node.graph) > _LARGEST_BLOCK
+
+
 def ordinary_range(node: Node, index: int = 0) -> tuple[float, float]:
-    """The least and the most to expect of an input, with a margin. Infinite if it cannot be estimated."""
-    if (table := ordinary_values(node, index)) is None:
-        return -math.inf, math.inf
+    """The least and the most to expect of an input, with a margin; or else all that it can be."""
+    least, most = input_bounds(node, index)
+    if is_in_network(node) or (table := ordinary_values(node, index)) is None:
+        return least, most
     middle = table.mean()
-    return middle + _MARGIN * (table.min() - middle), middle + _MARGIN * (table.max() - middle)
+    low, high = (float(middle + _MARGIN * (end - middle)) for end in (table.min(), table.max()))
+    return max(low, least), min(high, most)
+
+
+def may_leave(node: Node, low: float, high: float, index: int = 0) -> bool:
+    """Whether ordinary values of an input may lie outside those bounds."""
+    least, most = ordinary_range(node, index)
+    return least < low or most > high
 
 
 def _is_in_reach(value: ir.Value, seen: set[Node]) -> bool:
@@ -183,7 +198,7 @@ def _leaky(node: Node, noise: Array, x: Array, slope: Array | None = None) -> Ar
 
 
 def _sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def _of_values(function: Callable[..., Array]) -> Callable[..., Array]:
@@ -205,7 +220,7 @@ _OF_SEVERAL: dict[str, Callable[..., Array]] = {
 _OF_ONE: dict[str, Callable[..., Array]] = {
     **dict.fromkeys(MOVERS | {"DepthToSpace", "Expand", "Pad", "Resize", "SpaceToDepth"}, np.asarray),
     **{name: getattr(np, name.lower()) for name in ["Abs", "Cos", "Exp", "Log", "Sin", "Sqrt", "Tanh"]},
-    "Elu": lambda x: np.where(x < 0, np.expm1(x), x),
+    "Elu": lambda x: x.clip(min=0) + np.expm1(x.clip(max=0)),
     "Erf": lambda x: np.tanh(1.2 * x),
     "Gelu": lambda x: x * _sigmoid(1.7 * x),
     "HardSwish": lambda x: x * (x / 6 + 0.5).clip(0, 1),

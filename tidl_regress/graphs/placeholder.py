@@ -1,9 +1,9 @@
 """Follows the wrong shape that TIDL's importer first gives a ReduceMean, a ReduceSum or an Expand."""
 
-from tidl_regress.graphs.affine import OnArm, changes_nothing, is_affine, never
+from tidl_regress.graphs.affine import OnArm, changes_nothing, is_affine, never, terms
 from tidl_regress.graphs.extents import operand, single_cut
 from tidl_regress.graphs.fusions import ELEMENTWISE, gelu, layer_norm
-from tidl_regress.graphs.neighbours import comes_from, feeds, only_reader
+from tidl_regress.graphs.neighbours import comes_from, feeds, gives_model_output, only_reader
 from tidl_regress.graphs.nodes import (
     Node,
     Shape,
@@ -16,6 +16,7 @@ from tidl_regress.graphs.nodes import (
 )
 
 _RANK, _CHANNELS = 6, -3
+_EPSILON = 1e-4
 _MOST_NODES = 24
 """Without a bound, each question could walk the model."""
 _SAME_SHAPE = """Abs Clip Elu Erf Exp HardSigmoid HardSwish LeakyRelu Log Mish Neg Pow PRelu Relu Sigmoid
@@ -60,6 +61,13 @@ def _is_in_gelu(step: Node) -> bool:
     return feeds(step, "Erf") or comes_from(step, "Erf") or bool(gelu(step))
 
 
+def _adds_epsilon(step: Node) -> bool:
+    """Its loss does not show, unless the model gives the sum out."""
+    found = terms(step)
+    is_slight = found is not None and bool((found[0] == 1).all() and abs(found[1]).max() <= _EPSILON)
+    return is_slight and not gives_model_output(step)
+
+
 def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
     rank = len(input_shape(reader))
     if not output_shape(reader) or not (rank or is_affine(reader)):
@@ -80,6 +88,7 @@ def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
         is_affine(reader)
         and reader.op_type != "BatchNormalization"
         and not changes_nothing(reader)
+        and not _adds_epsilon(reader)
         and not _is_in_gelu(reader)
     )
     return has_channel_data and assumed[_CHANNELS] != real[_CHANNELS]

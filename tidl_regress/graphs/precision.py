@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.compare import Array
-from tidl_regress.graphs.affine import OnArm, is_channel_scale, never, terms
+from tidl_regress.graphs.affine import OnArm, is_affine, is_channel_scale, never, terms
 from tidl_regress.graphs.neighbours import gives_model_output, only_reader
 from tidl_regress.graphs.nodes import (
     Node,
@@ -17,6 +18,7 @@ from tidl_regress.graphs.nodes import (
     input_shape,
     input_value,
     label,
+    output_shape,
     producer,
     variable_inputs,
 )
@@ -62,7 +64,19 @@ TABLED = frozenset(
 )
 """Activations that TIDL looks up in a table, or computes value by value."""
 
-_SYMMETRIC_ONLY = AVERAGES | {"ArgMax", "ArgMin", "BatchNormalization", "ConvTranspose", "PRelu", "Pad"}
+NARROWED_TO = {
+    "Elu": (-4, math.inf),
+    "Gelu": (-5, math.inf),
+    "HardSigmoid": (-3, 3),
+    "HardSwish": (-3, math.inf),
+    "Sigmoid": (-6, 6),
+    "Tanh": (-4, 4),
+}
+"""The bounds to which scale type 4 clips the layer before an activation."""
+
+_SYMMETRIC_ONLY = AVERAGES.union(
+    ["ArgMax", "ArgMin", "ConvTranspose", "Max", "Min", "PRelu", "Pad", "ReduceMean", "Resize"]
+)
 _LONGEST_WALK = 8
 """Without a bound, each question could walk the model."""
 
@@ -112,6 +126,8 @@ def sampled_constant(node: Node, index: int) -> Array | None:
     tensor = value.const_value if value is not None else None
     if not isinstance(tensor, ir.ExternalTensor):
         return small_constant(node, index)
+    if not Path(tensor.path).is_file():
+        return None
     count = min(tensor.size, LARGE_BYTES)
     return np.fromfile(tensor.path, tensor.dtype.numpy(), count, offset=tensor.offset or 0)
 
@@ -178,6 +194,15 @@ def combines_tensors(node: Node | None) -> bool:
     return len(variable_inputs(node)) == len(shapes) or not any(is_flat)
 
 
+def merged_bias(matmul: Node) -> Node | None:
+    """The Add of a constant row that scale type 4 makes the bias of a MatMul by a constant."""
+    add, shape = only_reader(matmul, "Add"), output_shape(matmul)
+    if add is None or not shape or math.prod(shape[:-3]) > 1 or is_affine(add):
+        return None
+    rows = {shape[-1:], (1, 1, shape[-1])}
+    return add if len(variable_inputs(add)) == 1 and rows & {input_shape(add), input_shape(add, 1)} else None
+
+
 def upstream(node: Node, index: int = 0) -> Iterator[Node]:
     """The node that makes an input, the one that makes its first variable input, and a few more."""
     maker = producer(node, index)
@@ -211,14 +236,31 @@ def is_shared(node: Node) -> bool:
     return len(consumers(node)) + gives_model_output(node) > 1
 
 
-def needs_no_zero_point(node: Node, depth: int = _LONGEST_WALK) -> bool:
+def is_vector_gemm(node: Node) -> bool:
+    """A Gemm of one row, which is quantised with scale type 4 as it is without."""
+    return node.op_type == "Gemm" and output_shape(node)[:1] == (1,)
+
+
+def needs_no_zero_point(node: Node, bits: int = 8, depth: int = _LONGEST_WALK) -> bool:
     """Whether even scale type 4 keeps its output symmetric, because a reader cannot take a zero point."""
     return gives_model_output(node) or any(
-        needs_no_zero_point(reader, depth // 2)
-        if reader.op_type in KEEPS_SCALE and depth
-        else reader.op_type in _SYMMETRIC_ONLY
+        needs_no_zero_point(reader, bits, depth // 2)
+        if depth and (reader.op_type in KEEPS_SCALE or _is_nearest_resize(reader))
+        else _is_symmetric_only(reader, bits)
         for reader in consumers(node)
     )
+
+
+def _is_nearest_resize(node: Node) -> bool:
+    return node.op_type == "Resize" and attribute(node, "mode", "nearest") == "nearest"
+
+
+def _is_symmetric_only(node: Node, bits: int) -> bool:
+    if node.op_type == "MatMul":
+        return input_value(node, 1) in variable_inputs(node)
+    if is_affine(node) or is_channel_scale(node) or is_vector_gemm(node):
+        return True
+    return node.op_type in _SYMMETRIC_ONLY or (node.op_type in {"Div", "Mul"} and bits == 16)
 
 
 def stacks_planes(node: Node, on_arm: OnArm = never) -> bool:

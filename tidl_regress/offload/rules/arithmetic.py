@@ -4,6 +4,7 @@ import onnx_ir as ir
 
 from tidl_regress.graphs.neighbours import only_reader
 from tidl_regress.graphs.nodes import Shape, attribute, constant
+from tidl_regress.graphs.precision import is_asymmetric, reads_unsigned
 from tidl_regress.graphs.tensors import is_unsigned
 from tidl_regress.offload.layer import C, Layer, aligned, busy_axes
 from tidl_regress.offload.rule import Rule, Source
@@ -72,7 +73,14 @@ def _is_clipped_to_unsigned(matmul: Layer) -> bool:
     """A Clip is merged into the MatMul; a Relu stays a layer of its own."""
     clip = only_reader(matmul.node, "Clip")
     low = None if clip is None else attribute(clip, "min", constant(clip, 1))
-    return low is not None and bool(low >= 0)
+    return low is not None and bool(low == 0)
+
+
+def _stays_unsigned_from_signed(matmul: Layer) -> bool:
+    """A constant counts as signed. Scale type 4 makes the output of a product by constant weights signed."""
+    if matmul.setup.bits == 32 or (1 in matmul.constants and is_asymmetric(matmul.setup)):
+        return False
+    return not any(reads_unsigned(matmul.node, index) for index in matmul.variables)
 
 
 RULES = (
@@ -212,11 +220,11 @@ RULES = (
     Rule(
         "MatMul",
         "MatMul with signed inputs & unsigned output is not supported",
-        lambda n: _unsigned_inputs(n) == 0 and _is_clipped_to_unsigned(n),
+        lambda n: _is_clipped_to_unsigned(n) and _stays_unsigned_from_signed(n),
         name="matmul_unsigned_output",
         since="10.0",
         fatal=True,
-        needs="With two signed variable inputs, it must not be followed by a Clip whose minimum is 0 or more",
+        needs="With two signed inputs, it must not be followed by a Clip whose minimum is 0",
     ),
     Rule(
         "MatMul",
