@@ -95,7 +95,7 @@ def _remarks(log: Log, reasons: Mapping[str, str]) -> list[tuple[Span, Remark]]:
 
 
 def _failures(log: Log) -> Iterator[Span]:
-    excuses = [text for text in (*_WHY_HARMLESS, *_WHY_WARNING) if text in log.flat]
+    excuses = [text for text in (*_WHY_HARMLESS, *_WHY_WARNING) if text in log]
     for fragment in _FAILED:
         real = (span for span in log.places(fragment) if not _is_excused(log, span, excuses))
         if span := next(real, None):

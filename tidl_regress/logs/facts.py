@@ -121,7 +121,7 @@ def step_at(log: Log, place: int) -> Phase | None:
     """The step that had last begun at a place in the log."""
     latest, found = -1, None
     for step, fragments in STARTS.items():
-        for fragment in fragments:
+        for fragment in filter(log.may_hold, fragments):
             if (start := log.flat.rfind(fragment, latest + 1, place)) > latest:
                 latest, found = start, step
     return found

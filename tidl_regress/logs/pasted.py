@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tidl_regress.errors import UserError
+from tidl_regress.logs.sieve import Sieve
 from tidl_regress.logs.signature import Span, flatten, without_colour
 
 MAX_LOG_BYTES = 256 << 20
@@ -89,6 +90,11 @@ class Log:
         self._lines = "\n".join(filter(None, (_tidy(block[0]) for block in _BLOCK.finditer(text))))
         self.flat = self._lines.replace("\n", " ")
         """As signatures want it. Only the line breaks differ, so a place in one is a place in the other."""
+        self.may_hold = Sieve(self.flat).passes
+        """To ask before a search of `flat` or `tight`."""
+
+    def __contains__(self, fragment: str) -> bool:
+        return self.may_hold(fragment) and fragment in self.flat
 
     @cached_property
     def tight(self) -> str:
@@ -106,7 +112,7 @@ class Log:
         return place
 
     def places(self, fragment: str) -> Iterator[Span]:
-        start = self.flat.find(fragment)
+        start = self.flat.find(fragment) if self.may_hold(fragment) else -1
         while start >= 0:
             yield start, start + len(fragment)
             start = self.flat.find(fragment, start + len(fragment))

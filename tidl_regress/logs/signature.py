@@ -12,11 +12,13 @@ MAX_GAP = 400
 Span = tuple[int, int]
 
 # tput ends a colour by choosing the character set again, or with a shift-in.
-COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b[()][0-9A-B]|\x0f")
+_ESCAPE, _SHIFT_IN = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|[()][0-9A-B])"), "\x0f"
+COLOUR = re.compile(f"{_ESCAPE.pattern}|{_SHIFT_IN}")
 
 
 def without_colour(text: str) -> str:
-    return COLOUR.sub("", text)
+    """In two steps, as a pattern with one first character is found several times as fast."""
+    return _ESCAPE.sub("", text).replace(_SHIFT_IN, "")
 
 
 def flatten(text: str) -> str:

@@ -18,7 +18,7 @@ def next_steps(log: Log, facts: Facts, matches: Sequence[Match], has_failed: boo
     target = f"--sdk {facts.release or 'RELEASE'} --soc {facts.soc or 'SOC'}"
     scan = f"Check the model: tidl-regress scan MODEL {target}"
     is_compile = facts.stage is not None and facts.stage.is_compile
-    if SEGFAULT in log.flat:
+    if SEGFAULT in log:
         yield f"A segmentation fault alone identifies nothing. {scan}"
         yield "Run again with `python -u` and debug_level 2: a crash loses output that was still buffered."
     elif causes or has_failed:

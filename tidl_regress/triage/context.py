@@ -60,9 +60,9 @@ class Context:
         return cls(
             release and max((known for known in index.releases if known <= release), default=None),
             soc or _only_soc(log, index.socs),
-            {flow for flow, marks in FLOW_MARKS.items() if any(mark in log.flat for mark in marks)},
+            {flow for flow, marks in FLOW_MARKS.items() if any(mark in log for mark in marks)},
             set(re.findall(OPERATOR, log.flat)),
-            any(mark in log.flat for mark in NODE_LIST_MARKS),
+            any(mark in log for mark in NODE_LIST_MARKS),
             {op: name for name in re.findall(LAYER, log.flat) for op in LAYER_OPERATORS.get(name, [name])},
             set(re.findall(PLACE, log.flat)),
         )

@@ -51,6 +51,8 @@ class _Finder:
         return list(self._fragments(clue.gap, *clue.fragments))
 
     def fragments(self, gap: int, *fragments: str) -> list[Span]:
+        if not all(map(self.log.may_hold, fragments)):
+            return []
         return [self.log.in_flat(span) for span in find_fragments(fragments, self.log.tight, gap)]
 
     def last_line(self, clue: Clue, within: int) -> list[Span]:
