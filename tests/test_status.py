@@ -13,6 +13,7 @@ from tests.scan.models import conv_relu, report, save, write_case
 from tests.support import command, copy_case, edit
 from tidl_regress.catalog import Case, Catalog, load_catalog
 from tidl_regress.catalog.evidence import State
+from tidl_regress.catalog.observations import store_observations
 from tidl_regress.catalog.query import Query
 from tidl_regress.catalog.status import Grade, status
 from tidl_regress.catalog.toy import toy_of
@@ -20,7 +21,7 @@ from tidl_regress.harness.trials import plan
 from tidl_regress.offload import alike
 from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.options import Config
-from tidl_regress.outcome import Flow
+from tidl_regress.outcome import Flow, Kind, Outcome, Placement, Stage
 from tidl_regress.scan import Level, scan
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.scanner import Scanner
@@ -70,6 +71,31 @@ def test_fails_is_not_carried_to_a_release_that_leaves_the_nodes_on_arm():
     case = CATALOG.cases["gemm_alpha_ignored"]
     assert look(case, "11_00_00_00", "am68a") == (State.FAILS, Grade.REPORTED)
     assert look(case, "11_02_04_00", "am68a")[0] is State.NOT_OFFLOADED
+
+
+@pytest.mark.parametrize(
+    ("kind", "placed", "expected"),
+    [
+        (Kind.CRASH, None, (State.NOT_OFFLOADED, Grade.PREDICTED)),
+        (Kind.CRASH, "on Arm", (State.NOT_OFFLOADED, Grade.SOURCE_BUILD)),
+        (Kind.CRASH, "on the C7x", (State.POSSIBLE, Grade.SOURCE_BUILD)),
+        (Kind.FALLBACK, None, (State.NOT_OFFLOADED, Grade.SOURCE_BUILD)),
+    ],
+)
+def test_not_offloaded_is_observed_only_if_the_run_showed_it(tmp_path, kind, placed, expected):
+    """The toy fails in another way than its case says, and the rules put its suspects on Arm."""
+    recorded, target = CATALOG.cases["gemm_alpha_ignored"], find_target("11_02_04_00", "am68a")
+    toy = toy_of(recorded, recorded.variants[0].name, Flow.ONNXRT)
+    assert toy.is_on_arm(target)
+    nodes = tuple(toy.triggered(target))
+    placement = {"on Arm": Placement(arm=nodes), "on the C7x": Placement((nodes,))}.get(placed)
+    seen = next(each for each in toy.observations if (each.sdk, each.soc) == ("11_02_04_00", "am68a"))
+    seen = seen.model_copy(update={"outcome": Outcome(kind, Stage.COMPILE, placement=placement)})
+    folder = copy_case(recorded.id, tmp_path)
+    store_observations(folder / "runs" / seen.file_name, [seen])
+    found = status(Case.read(folder), target, Flow.ONNXRT)
+    assert (found.state, found.grade) == expected
+    assert ("predicted; here: crash" in str(found)) == (found.grade is Grade.PREDICTED)
 
 
 def test_a_defect_is_possible_before_it_was_first_seen_unless_it_worked_then(tmp_path):

@@ -11,7 +11,6 @@ from functools import cached_property, lru_cache
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.evidence import CARRIED, Evidence, Known, State, evidence_of
 from tidl_regress.catalog.header import Symptom
-from tidl_regress.catalog.toy import toy_of
 from tidl_regress.catalog.variant import Variant
 from tidl_regress.outcome import Basis, Flow, Kind, Origin, Stage
 from tidl_regress.targets import SOCS, Release, Target
@@ -76,7 +75,7 @@ class Status:
         if known.flow and known.flow is not self.flow:
             words[0] += f" in {FLOW_NAMES[known.flow]}"
         if self.grade in {Grade.PREDICTED, Grade.UNKNOWN} and known.basis:
-            words = [self.label, f"elsewhere: {words[0]}"]
+            words = [self.label, f"{'elsewhere' if known.inferred else 'here'}: {words[0]}"]
         elif self.state is not known.state:
             words[0] = f"{self.state.replace('-', ' ')}: {words[0]}"
         return "; ".join(words + [f"fix promised for {self.promise}"] * bool(self.promise))
@@ -205,6 +204,8 @@ def _nearest(
 
 def _with_offload(found: Status, evidence: Evidence, target: Target, flow: Flow) -> Status:
     """What cannot happen where the toy's suspects are placed is not carried there."""
+    from tidl_regress.catalog.toy import toy_of  # A remembered status does without onnx.
+
     case, failure, known = evidence.case, evidence.variant.failure, found.known
     is_other_failure = known.outcome is not None and not failure.matches(known.outcome)
     if is_other_failure:
@@ -212,11 +213,14 @@ def _with_offload(found: Status, evidence: Evidence, target: Target, flow: Flow)
     if not (case.has_toy and case.header.component == "tidl" and flow in FLOW_NAMES):
         return found
     toy = toy_of(case, evidence.variant.name, flow)
-    if is_other_failure:
-        # The config-file flow has no Arm, so there a refusal ends the compile.
-        is_refusal = known.outcome and known.outcome.kind is Kind.FALLBACK and not known.inferred
-        if is_refusal or toy.is_on_arm(target):
-            return replace(found, state=State.NOT_OFFLOADED)
+    if is_other_failure and (seen := known.outcome):
+        is_fallback, placement = seen.kind is Kind.FALLBACK, seen.placement
+        if (is_fallback and not known.inferred) or toy.is_on_arm(target):
+            if is_fallback or (placement and toy.triggered(target).issubset(placement.arm)):
+                return replace(found, state=State.NOT_OFFLOADED)
+            # The run did not show them on Arm. If it showed them elsewhere, it outranks the rules.
+            if known.inferred or not placement:
+                return Status(State.NOT_OFFLOADED, Grade.PREDICTED, known, flow)
     elif known.inferred and failure.symptom is Symptom.FALLBACK:
         if toy.is_offloaded(target):
             return Status(State.WORKS, Grade.PREDICTED, known, flow)
