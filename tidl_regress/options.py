@@ -79,6 +79,9 @@ class Options:
         if str(self.tidl["tensor_bits"]) not in {"8", "16", "32"}:
             raise UserError(f"tensor_bits is 8, 16 or 32, not {self.tidl['tensor_bits']!r}.")
 
+    def __hash__(self) -> int:
+        return hash((self.flow, self.optimiser, len(self.tidl)))
+
     @property
     def bits(self) -> int:
         return int(self.tidl["tensor_bits"])

@@ -24,7 +24,9 @@ def trigger(node, config):
         return False
     if int(config.options.tidl.get("advanced_options:calibration_frames", 2)) == 1:
         return False
+    if not stays_on_arm(first, config):
+        return False
     # A reader of the same tensor from Arm, or of this node, is not in an earlier subgraph.
     beside = {*consumers(first), *consumers(node)}
     others = (use.node for use in second.uses() if use.node not in beside)
-    return stays_on_arm(first, config) and not all(stays_on_arm(other, config) for other in others)
+    return not all(stays_on_arm(other, config) for other in others)

@@ -1,10 +1,21 @@
 """What makes a scan start quickly must change no answer."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-from tests.scan.models import report, write_case
+from tests.scan.models import conv_relu, report, write_case
+from tests.support import edit
+from tidl_regress.catalog import PACKAGED_CASES, Case
 from tidl_regress.catalog.remembered import packaged_catalog
+from tidl_regress.catalog.status import Grade, status
+from tidl_regress.graphs import window
+from tidl_regress.graphs.answers import unchanging
+from tidl_regress.graphs.view import view
+from tidl_regress.outcome import Flow
+from tidl_regress.targets import find_target
+from tidl_regress.targets.compiled import read_toml
 
 
 def test_remembered_cases_follow_an_edit_and_survive_a_damaged_cache(tmp_path, home, monkeypatch):
@@ -14,9 +25,53 @@ def test_remembered_cases_follow_an_edit_and_survive_a_damaged_cache(tmp_path, h
     assert packaged_catalog().find("made_up").title == packaged_catalog().find("made_up").title
     page.write_text(page.read_text().replace("A made-up case", "Another title"))
     assert packaged_catalog().find("made_up").title == "Another title"
-    (stored,) = (home / "cache").glob("cases-*")
+    (stored,) = (home / "cache").glob("cases-*/*")
     stored.write_bytes(stored.read_bytes()[:50])
     assert packaged_catalog().find("made_up").title == "Another title"
+
+
+def test_a_remembered_status_is_the_same_and_follows_the_runs_and_the_toy(tmp_path, monkeypatch):
+    case = Path(shutil.copytree(PACKAGED_CASES / "scale_before_grouped_conv", tmp_path / "ours"))
+    monkeypatch.setattr("tidl_regress.catalog.load.PACKAGED_CASES", tmp_path)
+    shutil.copy(PACKAGED_CASES / "sources.toml", tmp_path)
+    setting = find_target("11_02_04_00", "am68a"), Flow.ONNXRT, None
+
+    def remembered():
+        catalog = packaged_catalog()
+        (found,) = catalog.statuses(catalog.find("ours"), [setting])
+        return found
+
+    observed = remembered()
+    assert observed == status(Case.read(case), *setting)
+    assert observed.grade is Grade.SOURCE_BUILD
+    with monkeypatch.context() as patch:
+        patch.delattr("tidl_regress.catalog.status.status")
+        assert remembered() == observed
+
+    (case / "runs").rename(case / "put_aside")
+    assert remembered().grade is not Grade.SOURCE_BUILD
+    (case / "put_aside").rename(case / "runs")
+    assert remembered() == observed
+    edit(case / "model.py", "floats(3, ", "floats(5, ")
+    assert remembered().grade is not Grade.SOURCE_BUILD
+
+
+def test_a_kept_table_follows_an_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.setattr(sys, "pycache_prefix", None)
+    (table := tmp_path / "table.toml").write_text("a = 1")
+    assert read_toml(table) == read_toml(table) == {"a": 1}
+    assert any((tmp_path / "__pycache__").iterdir())
+    table.write_text("a = 2")
+    assert read_toml(table) == {"a": 2}
+
+
+def test_an_answer_about_a_node_is_kept_only_while_its_graph_is_unchanging():
+    conv = view(conv_relu()).graph[0]
+    with unchanging():
+        assert window(conv) is window(conv)
+    del conv.attributes["pads"]
+    assert window(conv).pads == (0, 0, 0, 0)
 
 
 def test_sympy_waits_until_symbolic_sizes_need_it():

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import marshal
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -83,13 +84,19 @@ class Case:
         return [seen for folder in reversed(self.run_folders) for seen in read_observations(folder)]
 
     @cached_property
+    def bytecode(self) -> bytes:
+        """model.py, in a form that can be kept with the case."""
+        path = self.folder / "model.py"
+        return marshal.dumps(compile(path.read_bytes(), path, "exec", dont_inherit=True))
+
+    @cached_property
     def code(self) -> ModuleType:
         """model.py, run without an import so that nothing is written beside it."""
         path = self.folder / "model.py"
         module = ModuleType(f"case_{self.id}")
         module.__file__ = str(path)
         try:
-            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+            exec(marshal.loads(self.bytecode), module.__dict__)
         except (Exception, SystemExit) as error:
             raise UserError(f"{path}: {type(error).__name__}: {error}") from None
         needed = ("trigger", "toy", "TWIN") if self.has_toy else ("trigger",)
@@ -102,11 +109,18 @@ class Case:
     def suspects(self, nodes: Iterable[Node], config: Config) -> list[Node]:
         """The nodes that the trigger fires on."""
         operators = self.header.operators
-        if not (asked := [node for node in nodes if not operators or node.op_type in operators]):
+        return self.fires_on([node for node in nodes if not operators or node.op_type in operators], config)
+
+    def fires_on(self, candidates: Sequence[Node], config: Config) -> list[Node]:
+        """`suspects`, for nodes that are known to have one of its operators."""
+        from tidl_regress.graphs.answers import unchanging  # onnx is slow to import
+
+        if not candidates:
             return []  # and model.py is not run
         trigger = self.code.trigger
         try:
-            return [node for node in asked if trigger(node, config)]
+            with unchanging():
+                return [node for node in candidates if trigger(node, config)]
         except Exception as error:
             raise UserError(
                 f"{self.folder / 'model.py'}: trigger: {type(error).__name__}: {error}"

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.header import EVERY_SOC, Report, Symptom
 from tidl_regress.catalog.observations import Observation
-from tidl_regress.catalog.toy import is_current, toy_of
 from tidl_regress.catalog.variant import Failure, Variant
 from tidl_regress.outcome import Basis, Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.targets import RELEASES, SOCS, Release, Target
@@ -189,6 +188,8 @@ class Evidence:
     @cached_property
     def _observations(self) -> list[Observation]:
         """Those of today's toy that count here, the best first."""
+        from tidl_regress.catalog.toy import is_current  # A remembered status does without onnx.
+
         own = self._run or Origin.TIDL
 
         def counts(seen: Observation) -> bool:
@@ -228,6 +229,8 @@ class Evidence:
 
     def _is_telling(self, seen: Observation, release: Release) -> bool:
         """To a reader, a toy that the trigger spares on a SoC says nothing of a model that it fires on."""
+        from tidl_regress.catalog.toy import toy_of
+
         toy = toy_of(self.case, seen.variant, seen.flow)
         return bool(self._run or toy.triggered(Target(release, SOCS[seen.soc])))
 

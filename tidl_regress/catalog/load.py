@@ -1,12 +1,21 @@
 """Finds the cases: the project's own, and a team's private ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.checkout import PACKAGED_CASES
 from tidl_regress.errors import UserError, nearest
+from tidl_regress.outcome import Flow
+from tidl_regress.targets import Target
+
+if TYPE_CHECKING:
+    from tidl_regress.catalog.status import Status
+
+Setting = tuple[Target, Flow, int | None]
+"""What a status is asked for. A bit width of None takes any."""
 
 
 @dataclass
@@ -29,6 +38,11 @@ class Catalog:
         if not found:
             raise UserError(f"Unknown case {name!r}. {nearest(name, self.cases)}")
         return found[0]
+
+    def statuses(self, case: Case, settings: Sequence[Setting]) -> list["Status"]:
+        from tidl_regress.catalog.status import status  # it is slow to import
+
+        return [status(case, *setting) for setting in settings]
 
 
 def load_catalog(

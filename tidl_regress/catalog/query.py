@@ -98,7 +98,7 @@ class Query:
         found = Matches()
         for case in self.cases(catalog):
             try:
-                statuses = self.statuses(case, targets)
+                statuses = self.statuses(catalog, case, targets)
             except UserError as error:
                 found.broken.append(error)
                 continue
@@ -123,13 +123,12 @@ class Query:
         flow = Flow(self.flows[0]) if len(self.flows) == 1 else None
         return Upgrade.of([named] if named else self.cases(catalog), before, after, flow)
 
-    def statuses(self, case: Case, targets: Sequence[Target]) -> Statuses:
+    def statuses(self, catalog: Catalog, case: Case, targets: Sequence[Target]) -> Statuses:
         if not targets:
             return {}
-        from tidl_regress.catalog.status import status  # it builds toys, and onnx is slow to import
-
         flows = [flow for flow in case.header.flows if _shares(self.flows, [flow])] or case.header.flows
-        return {(target, flow): status(case, target, flow) for flow in flows for target in targets}
+        places = [(target, flow) for flow in flows for target in targets]
+        return dict(zip(places, catalog.statuses(case, [(*place, None) for place in places]), strict=True))
 
     def has_labels(self, case: Case) -> bool:
         header = case.header

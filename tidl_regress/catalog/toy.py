@@ -1,13 +1,14 @@
 """Builds a case's toy and its healthy twin."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnx
-import onnx_ir as ir
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import ALL_SOCS, EVERY_SOC
@@ -25,6 +26,9 @@ from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
 from tidl_regress.targets import NEWEST, RELEASES, SOCS, Target
 
+if TYPE_CHECKING:
+    import onnx_ir as ir
+
 
 @dataclass(frozen=True, eq=False)
 class Toy:
@@ -38,7 +42,7 @@ class Toy:
     _offloaded: dict[Target, bool | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
-    def twin(self) -> "Toy":
+    def twin(self) -> Toy:
         return Toy(self.case, self.variant, self.flow, True, self.overrides)
 
     @property

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 import onnx
-import onnx_ir as ir
 
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.header import Symptom
@@ -16,6 +15,7 @@ from tidl_regress.compare import LIMITS, compare, share_due_to_input
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.graphs.nodes import label, variable_inputs
+from tidl_regress.graphs.quick_import import ir
 from tidl_regress.graphs.view import view
 from tidl_regress.harness.testability import doubt_about, excess_noise
 from tidl_regress.logs.signature import flatten

@@ -107,9 +107,9 @@ def joined_convolutions(concat: Node | None) -> list[list[Node]]:
 def affine_layer(last: Node, on_arm: OnArm = never) -> list[Node]:
     """The nodes of the affine layer that ends here. Empty if the convolutions before it take it in."""
     head, run = affine_run(last)
-    if head is not None and on_arm(head):
+    if head is None:
         return run
-    if head is not None and is_channel_scale(head):
-        return [head, *run]
-    is_taken = head is not None and (head.op_type in {"Conv", "ConvTranspose"} or joined_convolutions(head))
-    return [] if is_taken else run
+    if is_channel_scale(head):
+        return run if on_arm(head) else [head, *run]
+    is_taken = run and (head.op_type in {"Conv", "ConvTranspose"} or joined_convolutions(head))
+    return [] if is_taken and not on_arm(head) else run

@@ -162,7 +162,7 @@ def _check_nodes(model: onnx.ModelProto) -> None:
     if not 0 < version < 1000:
         raise UserError("it names no valid opset")
     for node in (node for graph in all_graphs(model.graph) for node in graph.node):
-        if not all(isinstance(text, str) for text in (node.op_type, node.domain, node.name, *node.output)):
+        if bytes in map(type, (node.op_type, node.domain, node.name, *node.output)):
             raise UserError("a name in it is not UTF-8 text")
         is_plain = not any(entry.HasField("g") or entry.t.external_data for entry in node.attribute)
         if is_plain and not node.domain and onnx.defs.has(node.op_type, version):

@@ -9,6 +9,7 @@ from tidl_regress.graphs.affine import (
     never,
     source,
 )
+from tidl_regress.graphs.answers import answered_once
 from tidl_regress.graphs.extents import operand, pads_plane_only
 from tidl_regress.graphs.fusions import gelu
 from tidl_regress.graphs.neighbours import gives_model_output, only_reader
@@ -89,6 +90,7 @@ def starts_elsewhere(conv: Node, config: Config) -> bool:
     return False
 
 
+@answered_once
 def is_patch_embedding(node: Node | None) -> bool:
     """A Conv over separate square patches of 4x4 or more, which becomes a matrix product."""
     if node is None or node.op_type != "Conv" or len(shape := input_shape(node)) != 4:
@@ -111,8 +113,8 @@ def folded_forward(last: Node, config: Config, on_arm: OnArm = never) -> tuple[l
     if is_asymmetric(config) or str(config.options.tidl.get("advanced_options:pre_batchnorm_fold")) == "0":
         return None
     layer = [node for node in affine_layer(last, on_arm) if not gelu(node) and not changes_nothing(node)]
-    is_kept = not is_patch_embedding(reader) and affine_layer(reader) != [reader]
-    return (layer, reader) if layer and is_kept else None
+    is_folded = layer and not is_patch_embedding(reader) and affine_layer(reader) != [reader]
+    return (layer, reader) if is_folded else None
 
 
 def last_merged(conv: Node) -> Node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tidl_regress.graphs.answers import answered_once
 from tidl_regress.graphs.nodes import Node, consumers, producer, variable_inputs
 
 _LONGEST_FOLD = 32
@@ -21,9 +22,14 @@ def feeds(node: Node, *op_types: str) -> bool:
 
 def only_reader(node: Node, op_type: str | None = None) -> Node | None:
     """The one node that reads it, if that has the type and the model does not give it out too."""
+    reader = _only_reader(node)
+    return reader if reader is not None and op_type in {None, reader.op_type} else None
+
+
+@answered_once
+def _only_reader(node: Node) -> Node | None:
     readers = consumers(node)
-    is_alone = len(readers) == 1 and not gives_model_output(node)
-    return readers[0] if is_alone and op_type in {None, readers[0].op_type} else None
+    return readers[0] if len(readers) == 1 and not gives_model_output(node) else None
 
 
 def gives_model_output(node: Node) -> bool:

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import onnx_ir as ir
 
 from tidl_regress.compare import Array
+from tidl_regress.graphs.answers import answered_once
 
 Node = ir.Node
 Shape = tuple[int, ...]
@@ -19,9 +20,9 @@ def label(node: Node) -> str:
 
 def attribute(node: Node, name: str, default: Any = None) -> Any:
     """An attribute's value, with lists as tuples."""
-    if name not in (attributes := node.attributes):
+    if (found := node.attributes.data.get(name)) is None:
         return default
-    value = attributes[name].value
+    value = found.value
     return tuple(value) if isinstance(value, list) else value
 
 
@@ -33,15 +34,18 @@ def opset_of(node: Node) -> int:
 
 def input_value(node: Node, index: int = 0) -> ir.Value | None:
     """None for an omitted optional input."""
-    return node.inputs[index] if index < len(node.inputs) else None
+    inputs = node.inputs
+    return inputs[index] if index < len(inputs) else None
 
 
 def static_shape(value: ir.Value | None) -> Shape:
     """Empty for a scalar, and for a shape that is missing or not fully known."""
     if value is None or (shape := value.shape) is None:
         return ()
-    sizes = shape.dims  # is_static() and numpy() take several times as long, and every trigger asks
-    return () if ir.SymbolicDim in map(type, sizes) else cast(Shape, sizes)
+    sizes: tuple[Any, ...] = (
+        shape.dims
+    )  # is_static() and numpy() take several times as long, and every trigger asks
+    return () if ir.SymbolicDim in map(type, sizes) else sizes
 
 
 def input_shape(node: Node, index: int = 0) -> Shape:
@@ -70,7 +74,7 @@ def producer(node: Node, index: int = 0, op_type: str | None = None) -> Node | N
 
 
 def consumers(node: Node, op_type: str | None = None) -> list[Node]:
-    return [found for found in node.successors() if op_type in {None, found.op_type}]
+    return [found for found in node.successors() if op_type is None or found.op_type == op_type]
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,7 @@ class Window:
     group: int
 
 
+@answered_once
 def window(node: Node) -> Window:
     kernel = attribute(node, "kernel_shape") or input_shape(node, 1)[2:]
     ones = (1,) * len(kernel)

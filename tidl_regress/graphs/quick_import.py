@@ -5,6 +5,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+__all__ = ["ir"]
+
 _UNTIL_USED = ("sympy", "onnx_ir._symbolic_shapes")
 
 
@@ -26,6 +28,6 @@ def _withdraw() -> None:
 
 try:
     sys.modules.update({name: _Deferred(name) for name in _UNTIL_USED if name not in sys.modules})
-    import_module("onnx_ir")
+    import onnx_ir as ir
 finally:
     _withdraw()

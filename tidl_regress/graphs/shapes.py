@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import onnx
 
@@ -28,10 +29,20 @@ def real_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
 
 def sizes_of(value: onnx.ValueInfoProto) -> tuple[int, ...] | None:
     """None unless every size is known."""
-    tensor = value.type.tensor_type
-    if not tensor.HasField("shape") or not all(dim.HasField("dim_value") for dim in tensor.shape.dim):
-        return None
-    return tuple(dim.dim_value for dim in tensor.shape.dim)
+    return _read_type(value.type.SerializeToString())[0]
+
+
+def _has_negative_size(value: onnx.ValueInfoProto) -> bool:
+    return _read_type(value.type.SerializeToString())[1]
+
+
+@lru_cache(maxsize=1024)
+def _read_type(serialised: bytes) -> tuple[tuple[int, ...] | None, bool]:
+    """A model has many tensors of few types, and protobuf's fields are slow to read."""
+    tensor = onnx.TypeProto.FromString(serialised).tensor_type
+    sizes = tuple(dim.dim_value for dim in tensor.shape.dim)
+    is_known = tensor.HasField("shape") and all(dim.HasField("dim_value") for dim in tensor.shape.dim)
+    return sizes if is_known else None, min(sizes, default=0) < 0
 
 
 def unfixed_inputs(model: onnx.ModelProto) -> str | None:
@@ -44,7 +55,7 @@ def unfixed_inputs(model: onnx.ModelProto) -> str | None:
 def with_shapes(model: onnx.ModelProto, shapes: Shapes) -> onnx.ModelProto:
     """The model with those inputs fixed, and every shape that follows. The argument is spent."""
     for graph in all_graphs(model.graph):
-        for value in (*graph.input, *graph.output, *graph.value_info):
+        for value in filter(_has_negative_size, (*graph.input, *graph.output, *graph.value_info)):
             for dim in value.type.tensor_type.shape.dim:
                 if dim.dim_value < 0:  # Paddle's way to say dynamic
                     dim.ClearField("dim_value")
@@ -58,7 +69,7 @@ def with_shapes(model: onnx.ModelProto, shapes: Shapes) -> onnx.ModelProto:
         raise UserError(f"{cause}: {gist(error)}") from None
     for value in (*model.graph.value_info, *model.graph.output):
         # A window that is larger than its input; ONNX Runtime can abort on that.
-        if any(dim.dim_value < 0 for dim in value.type.tensor_type.shape.dim):
+        if _has_negative_size(value):
             raise UserError(f"{cause}: the tensor {value.name!r} would have the shape {_spelt(value)}")
     return model
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 import onnx_ir as ir
 
+from tidl_regress.graphs.answers import answered_once
 from tidl_regress.graphs.nodes import Node, Shape, input_value, producer
 
 _NEVER_NEGATIVE = frozenset(["HardSigmoid", "Relu", "Sigmoid", "Softmax"])
@@ -15,6 +16,7 @@ def is_map(shape: Shape) -> bool:
     return sum(size > 1 for size in shape) > 1
 
 
+@answered_once
 def constant_layout(node: Node, index: int) -> Literal["scalar", "per-channel", "other"] | None:
     """How a constant input varies; None for any other. To TIDL the channels are the third axis from last."""
     value = input_value(node, index)

@@ -15,7 +15,7 @@ from tidl_regress.targets import Release
 def without_kernel(model: onnx.ModelProto, release: Release) -> dict[str, str]:
     """By node, the kernel that it lacks, as in "Reshape(19) of float". A type that is not stated is float."""
     missing, types, found = _missing(release.runtime, opset(model)), None, {}
-    for node in (node for graph in all_graphs(model.graph) for node in graph.node):
+    for node in (node for graph in all_graphs(model.graph) for node in graph.node) if missing else ():
         if node.op_type in missing and node.domain in {"", "ai.onnx"}:
             types = types or dict(_stated_types(model))
             version, lacked = missing[node.op_type]

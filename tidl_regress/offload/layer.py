@@ -10,6 +10,7 @@ import onnx_ir as ir
 
 from tidl_regress.errors import UserError
 from tidl_regress.graphs import nodes
+from tidl_regress.graphs.answers import answered_once
 from tidl_regress.graphs.nodes import Node, Shape, Window
 from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.outcome import Flow
@@ -30,11 +31,12 @@ _READABLE = {ir.DataType.FLOAT, ir.DataType.INT32, ir.DataType.INT64}
 class Setup(Config):
     """A config, with what is read from its options once for the whole model."""
 
-    @classmethod
-    def of(cls, config: Config) -> "Setup":
+    @staticmethod
+    @answered_once
+    def of(config: Config) -> "Setup":
         """A release that the table lacks is replaced by its nearest ancestor in the table."""
         known = next(release for release in config.release.lineage if release.row)
-        return cls(Target(known, config.soc), config.options)
+        return Setup(Target(known, config.soc), config.options)
 
     @cached_property
     def lists(self) -> Mapping[str, frozenset[str]]:
@@ -66,6 +68,7 @@ class Setup(Config):
         return self._firmware >= numbers(version)
 
 
+@answered_once
 def shape_of(value: ir.Value | None) -> Shape:
     """As the importer reads it: a symbolic size is 0, and a missing shape is empty."""
     if (data := stored(value)) is not None:
@@ -93,21 +96,24 @@ def aligned(shape: Shape) -> Shape:
     return (1,) * (MAX_RANK - len(shape)) + shape
 
 
+@answered_once
+def _operands(node: Node) -> tuple[Mapping[int, Shape], Mapping[int, ir.TensorProtocol]]:
+    """By position: the shape of each input that is computed at run time, and the data of the others."""
+    variables, constants = {}, {}
+    for index, value in enumerate(node.inputs):
+        if (data := stored(value)) is not None:
+            constants[index] = data
+        elif value is not None:
+            variables[index] = shape_of(value)
+    return variables, constants
+
+
 class Layer:
     """What a rule may ask about a node."""
 
     def __init__(self, node: Node, setup: Setup) -> None:
         self.node, self.setup = node, setup
-        self.variables: dict[int, Shape] = {}
-        """The shape of each input that is computed at run time, by position."""
-        self.constants: dict[int, ir.TensorProtocol] = {}
-        for index, value in enumerate(node.inputs):
-            if value is None:
-                continue
-            if (data := stored(value)) is None:
-                self.variables[index] = shape_of(value)
-            else:
-                self.constants[index] = data
+        self.variables, self.constants = _operands(node)
         self.shape = self.input_shape(0)
         self.rank = len(self.shape) or 4  # The importer's guess where there is no shape.
 
@@ -115,6 +121,8 @@ class Layer:
         return nodes.attribute(self.node, name, default)
 
     def input_shape(self, index: int) -> Shape:
+        if index in self.variables:
+            return self.variables[index]
         return shape_of(nodes.input_value(self.node, index))
 
     def values(self, index: int, attribute: str = "") -> tuple[Any, ...]:
@@ -146,7 +154,7 @@ class Layer:
         """The `axis` attribute, to compare with C, H and W."""
         return self.from_end(self.attribute("axis", default))
 
-    @cached_property
+    @property
     def window(self) -> Window:
         return nodes.window(self.node)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 from tidl_regress.graphs.affine import OnArm
+from tidl_regress.graphs.answers import answered_once
 from tidl_regress.graphs.nodes import Node
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.patterns import is_fused
-from tidl_regress.offload.rule import Rule
+from tidl_regress.offload.rule import Rule, stopping
 from tidl_regress.offload.rules import in_force, rules_named
 from tidl_regress.options import Config
 from tidl_regress.targets import RELEASES, SOCS, Release, Target, find_release
@@ -32,10 +33,8 @@ class LimitTrigger:
         if not rules:
             return False
         layer = Layer(node, Setup(target, config.options))
-        for rule in rules:
-            if rule.stops(layer):
-                return rule.name == name and not is_fused(layer)
-        return False
+        first = next(stopping(rules, layer), None)
+        return first is not None and first.name == name and not is_fused(layer)
 
 
 def refused_by(
@@ -51,17 +50,17 @@ def refused_by(
     return LimitTrigger(names, where, find_release(as_in) if as_in else None)
 
 
+@answered_once
 def stays_on_arm(node: Node, config: Config) -> bool:
     """Whether a rule refuses it. For a trigger whose defect also depends on where a neighbour runs."""
     layer = Layer(node, Setup.of(config))
-    rules = in_force(node.op_type, layer.setup.target, config.bits)
-    first = next((rule for rule in rules if rule.stops(layer)), None)
+    first = next(stopping(in_force(node.op_type, layer.setup.target, config.bits), layer), None)
     return first is not None and not first.fatal and not is_fused(layer)
 
 
 def on_arm(config: Config) -> OnArm:
     """The same question, for a walk of the graph to ask."""
-    return partial(stays_on_arm, config=config)
+    return lambda node: stays_on_arm(node, config)
 
 
 @cache

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
+from tidl_regress.graphs.answers import unchanging
 from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.offload.assumptions import assumptions
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.partition import Partition
 from tidl_regress.offload.patterns import find_patterns, patterns_of
+from tidl_regress.offload.rule import stopping
 from tidl_regress.offload.rules import in_force
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow, Placement
@@ -28,6 +30,7 @@ class Prediction:
     """The nodes that are on Arm for a fault of their own, and not for how the graph was cut."""
 
 
+@unchanging()
 def predict(model: ir.Model, config: Config, *, with_assumptions: bool = True) -> Prediction:
     """The model comes from `graphs.view.view`. The data of its weights is not read."""
     setup = Setup.of(config)
@@ -61,8 +64,8 @@ def _check(layers: Iterable[Layer], flow: Flow) -> tuple[dict[Node, str], dict[N
     refused: dict[Node, str] = {}
     fatal: dict[Node, str] = {}
     for layer in layers:
-        for rule in in_force(layer.node.op_type, layer.setup.target, layer.setup.bits):
-            if rule.stops(layer) and not (rule.misses_config_files and flow is Flow.TIDLRT):
+        for rule in stopping(in_force(layer.node.op_type, layer.setup.target, layer.setup.bits), layer):
+            if not (rule.misses_config_files and flow is Flow.TIDLRT):
                 (fatal if rule.fatal else refused)[layer.node] = rule.message.format_map(layer)
                 break
     return refused, fatal

@@ -1,6 +1,6 @@
 """What an offload rule is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 
@@ -63,10 +63,7 @@ class Rule:
             and (not self.bits or bits in self.bits)
         )
 
-    def stops(self, layer: Layer) -> bool:
-        return bool(self.refuses(layer)) and not self._spares(layer)
-
-    def _spares(self, layer: Layer) -> bool:
+    def spares(self, layer: Layer) -> bool:
         """The importer takes a node without a variable input for one of its own making, and trusts it."""
         if layer.variables or self.parser or self.fatal or not self.operators:
             return False
@@ -81,6 +78,11 @@ class Rule:
         if self.bits:
             parts.append(f"{' or '.join(map(str, self.bits))} bits")
         return "; ".join(parts)
+
+
+def stopping(rules: Iterable[Rule], layer: Layer) -> Iterator[Rule]:
+    """Those that the node breaks, in their order."""
+    return (rule for rule in rules if rule.refuses(layer) and not rule.spares(layer))
 
 
 def _stretch(since: str | None, until: str | None) -> str:

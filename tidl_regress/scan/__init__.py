@@ -7,7 +7,8 @@ from pathlib import Path
 import onnx
 
 from tidl_regress.backends.tidl.installs import Registry
-from tidl_regress.catalog import Catalog, load_catalog
+from tidl_regress.catalog import Catalog
+from tidl_regress.catalog.remembered import packaged_catalog
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.shapes import Shapes
 from tidl_regress.options import FOLDER_OPTIONS, Config, Options, OptionValue
@@ -86,4 +87,4 @@ def _scanner(
         given = {name: value for name, value in (options or {}).items() if name not in FOLDER_OPTIONS}
         options = Options({name: str(v) if isinstance(v, Path) else v for name, v in given.items()})
     accepted = entries([ignore] if isinstance(ignore, str) else list(ignore))
-    return Scanner(Config(target, options), catalog or load_catalog(), accepted, gate)
+    return Scanner(Config(target, options), catalog or packaged_catalog(), accepted, gate)

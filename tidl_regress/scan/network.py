@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import onnx
@@ -95,7 +96,8 @@ class Network:
         """Those of these types, or all for none, in the graph's order and with the nodes of bodies."""
         if not (wanted := set(operators)):
             return self._nodes
-        return [self._nodes[at] for at in sorted(at for op in wanted for at in self._places.get(op, ()))]
+        places = sorted(chain.from_iterable(self._places.get(op, ()) for op in wanted))
+        return list(map(self._nodes.__getitem__, places))
 
     def warnings(self, imported: "Network") -> Iterator[str]:
         """`imported` is the form of it that reaches TIDL."""

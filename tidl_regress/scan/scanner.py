@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
-from tidl_regress.catalog.status import status
 from tidl_regress.errors import UserError
+from tidl_regress.graphs.answers import unchanging
 from tidl_regress.graphs.nodes import label
 from tidl_regress.offload import Prediction, predict
 from tidl_regress.offload.layer import Setup
@@ -35,25 +35,30 @@ class Scanner:
         self.cases = [c for c in catalog.cases.values() if c.header.trigger and flow in c.header.flows]
         self._ignored = {catalog.find(name).id for name in ignore}
         self._broken = tuple(catalog.broken)
-        self._status = cache(partial(status, target=config.target, flow=flow, bits=config.bits))
+        self._status = cache(lambda case: catalog.statuses(case, [(config.target, flow, config.bits)])[0])
         self._catalog = catalog
 
     def with_options(self, options: Options) -> "Scanner":
         return Scanner(replace(self.config, options=options), self._catalog, self._ignored, self._gate)
 
     def scan(self, network: Network) -> Scan:
-        imported = network.optimised if self.config.options.optimiser else network
+        if self.config.options.optimiser:
+            return self._scan(network, imported=network.optimised, unoptimised=network.folded)
+        return self._scan(network, imported=network, unoptimised=network)
+
+    @unchanging()
+    def _scan(self, network: Network, imported: Network, unoptimised: Network) -> Scan:
         prediction = predict(imported.viewed, self.config)
-        refusal = self._refusal(network, prediction)
-        warnings = [f"Predicted compile error: {refusal}."] if refusal else [*self._needs_c7x(network)]
+        refusal, warnings = self._loading(network, prediction)
         warnings += [*network.warnings(imported), *self._unmatched_names(imported)]
         matches: list[Finding] = []
         unchecked = list(self._broken)
         for case in self.cases:
             try:
                 # A fault of the optimiser shows in the graph that goes into it.
-                is_before = imported is not network and is_about_optimiser(case)
-                nodes = self._suspects(case, network.folded if is_before else imported, prediction)
+                nodes = self._suspects(
+                    case, unoptimised if is_about_optimiser(case) else imported, prediction
+                )
                 if nodes and (finding := graded(case, self._status(case), self.config, nodes, prediction)):
                     matches.append(finding)
             except UserError as error:
@@ -75,17 +80,16 @@ class Scanner:
             unchecked=tuple(name for name in unchecked if name not in self._ignored),
         )
 
-    def _refusal(self, network: Network, prediction: Prediction) -> str | None:
+    def _loading(self, network: Network, prediction: Prediction) -> tuple[str | None, list[str]]:
+        """Why ONNX Runtime would refuse the compile, if it would, and what to say of it."""
         if self.config.options.flow is not Flow.ONNXRT:
-            return None
-        too_new = unloadable(network.model, self.config.release, prediction.placement.arm)
-        return too_new or rejected_options(Setup.of(self.config))
-
-    def _needs_c7x(self, network: Network) -> Iterable[str]:
-        if self.config.options.flow is Flow.ONNXRT and (
-            why := unloadable(network.model, self.config.release)
-        ):
-            yield f"It is predicted to load only with offload: {why}. `fix` tries a lower opset."
+            return None, []
+        on_arm_alone = unloadable(network.model, self.config.release)
+        too_new = on_arm_alone and unloadable(network.model, self.config.release, prediction.placement.arm)
+        if refusal := too_new or rejected_options(Setup.of(self.config)):
+            return refusal, [f"Predicted compile error: {refusal}."]
+        needs_c7x = f"It is predicted to load only with offload: {on_arm_alone}. `fix` tries a lower opset."
+        return None, [needs_c7x] if on_arm_alone else []
 
     def _suspects(self, case: Case, network: Network, prediction: Prediction) -> list[str]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""
@@ -94,7 +98,7 @@ class Scanner:
         is_cheaper = not case.has_toy or len(candidates) > MANY_NODES
         if not candidates or (is_cheaper and self._status(case).state is State.WORKS):
             return []
-        found = case.suspects(candidates, self.config)
+        found = case.fires_on(candidates, self.config)
         if found and (case.header.trigger == "broad" or case.header.symptom is Symptom.FALLBACK):
             # Arithmetic on constants and shapes does harm only where TIDL takes it.
             found = [

@@ -7,10 +7,10 @@ from math import inf
 from statistics import fmean
 from textwrap import wrap
 
-import onnx_ir as ir
 from markupsafe import Markup
 
 from tidl_regress.graphs.nodes import attribute, label, variable_inputs
+from tidl_regress.graphs.quick_import import ir
 from tidl_regress.site.page import TEMPLATES
 
 MAX_NODES = 20

@@ -1,12 +1,13 @@
 """Reads releases.toml, and derives what it leaves open: parents and assumed runtimes."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
+
+from tidl_regress.targets.compiled import read_toml
 
 
 @cache
@@ -60,6 +61,10 @@ class Release:
     def __hash__(self) -> int:
         return hash(self.id)
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """One of the table is pickled as its id, and not with its row and all its ancestors."""
+        return (_listed, (self.id,)) if RELEASES.get(self.id) is self else super().__reduce_ex__(protocol)
+
     @property
     def order(self) -> tuple[int, tuple[int, ...], str]:
         """A sort key that puts every release after its ancestors."""
@@ -102,6 +107,13 @@ class Target:
 
     def __str__(self) -> str:
         return f"{self.release}/{self.soc}"
+
+    def __hash__(self) -> int:
+        return hash((self.release.id, self.soc.name))
+
+
+def _listed(release_id: str) -> Release:
+    return RELEASES[release_id]
 
 
 def new_release(
@@ -151,7 +163,7 @@ def _read_releases(rows: Mapping[str, Mapping[str, Any]]) -> dict[str, Release]:
     return releases
 
 
-TABLE: Mapping[str, Any] = tomllib.loads(Path(__file__).with_name("releases.toml").read_text("utf-8"))
+TABLE: Mapping[str, Any] = read_toml(Path(__file__).with_name("releases.toml"))
 SOCS: Mapping[str, Soc] = {name: Soc(name, **row) for name, row in TABLE["soc"].items()}
 RELEASES: Mapping[str, Release] = _read_releases(TABLE["release"])
 """By id, every release after its parent."""

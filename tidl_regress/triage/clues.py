@@ -8,11 +8,10 @@ from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 
-import onnx_ir as ir
-
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import EVERY_SOC, Symptom
 from tidl_regress.errors import UserError
+from tidl_regress.graphs.quick_import import ir
 from tidl_regress.logs.pasted import tightened
 from tidl_regress.logs.signature import MAX_GAP
 from tidl_regress.offload import Rule, rules_named

@@ -56,7 +56,7 @@ class Registry(Document):
 
     @classmethod
     def load(cls) -> "Registry":
-        return cls.read(cls.path()) if cls.path().exists() else cls(format=FORMAT)
+        return cls.read(cls.path()) if cls.path().exists() else cls.model_construct(format=FORMAT)
 
     @classmethod
     @contextmanager

@@ -53,7 +53,7 @@ def cases(
     query = Query.typed(words or (), kind or (), symptom or (), operator or (), flow or ())
     if before is not None or after is not None:
         ends = _ends(before, after, soc or (), sdk)
-        upgrade = query.compare(open_catalog(folders), *ends)
+        upgrade = query.compare(open_catalog(folders, quickly=True), *ends)
         leave_out(upgrade.broken)
         show(upgrade_as_json(upgrade) if as_json else describe.comparison(upgrade, possible=possible))
         return
@@ -64,9 +64,13 @@ def cases(
         targets = selection.targets
     elif soc:
         targets = every_target(soc, Registry.load().releases())
-    catalog = open_catalog(folders, query.words if len(query.words) == 1 else ())
+    catalog = open_catalog(folders, query.words if len(query.words) == 1 else (), quickly=True)
     if named := query.named_case(catalog):
-        show(as_json_list([named]) if as_json else describe.page(named, query.statuses(named, targets)))
+        show(
+            as_json_list([named])
+            if as_json
+            else describe.page(named, query.statuses(catalog, named, targets))
+        )
         return
     found = query.search(catalog, targets, possible=possible, of_every_release=bool(sdk))
     leave_out(found.broken)

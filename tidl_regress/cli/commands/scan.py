@@ -57,6 +57,7 @@ def scan(
 
     Exits 1 for a likely defect, a predicted compile error, or too little offload.
     """
+    import gc
     import json
 
     from tidl_regress.graphs.load import parse_shape
@@ -64,6 +65,7 @@ def scan(
     from tidl_regress.scan.network import Network
     from tidl_regress.targets.names import entries, is_span
 
+    gc.set_threshold(1_000_000)  # a large graph is that many objects, and none is garbage
     options, resized = _without_input_keys(options or []) if flow.lower() == "tidlrt" else (options, ())
     scanners = open_scanners(
         sdk, soc, bits, options, optimiser, flow, ignore, cases, Gate(max_arm_nodes, max_subgraphs)
