@@ -10,6 +10,7 @@ from tests.support import edit
 from tidl_regress.catalog import PACKAGED_CASES, Case
 from tidl_regress.catalog.remembered import packaged_catalog
 from tidl_regress.catalog.status import Grade, status
+from tidl_regress.files import HOME_VARIABLE
 from tidl_regress.graphs import window
 from tidl_regress.graphs.answers import unchanging
 from tidl_regress.graphs.view import view
@@ -18,14 +19,15 @@ from tidl_regress.targets import find_target
 from tidl_regress.targets.compiled import read_toml
 
 
-def test_remembered_cases_follow_an_edit_and_survive_a_damaged_cache(tmp_path, home, monkeypatch):
+def test_remembered_cases_follow_an_edit_and_survive_a_damaged_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv(HOME_VARIABLE, str(tmp_path))
     root = write_case(tmp_path, report("10.1"))
     monkeypatch.setattr("tidl_regress.catalog.load.PACKAGED_CASES", root)
     page = root / "made_up" / "case.md"
     assert packaged_catalog().find("made_up").title == packaged_catalog().find("made_up").title
     page.write_text(page.read_text().replace("A made-up case", "Another title"))
     assert packaged_catalog().find("made_up").title == "Another title"
-    (stored,) = (home / "cache").glob("cases-*/*")
+    (stored,) = tmp_path.glob("cache/cases/*/*")
     stored.write_bytes(stored.read_bytes()[:50])
     assert packaged_catalog().find("made_up").title == "Another title"
 

@@ -12,6 +12,7 @@ from tidl_regress.logs import pasted
 from tidl_regress.logs.alarms import failure_lines, harmless_lines, warning_lines
 from tidl_regress.logs.facts import Facts, Phase, Refusal, read_facts
 from tidl_regress.logs.pasted import Log, read_log, read_log_stream
+from tidl_regress.logs.sieve import Sieve
 from tidl_regress.logs.signature import MAX_GAP, find_fragments, flatten
 
 quick = settings(max_examples=40)
@@ -87,6 +88,15 @@ def test_a_quote_holds_the_match_and_stays_short(before, after):
     assert "NEEDLE" in quote
     assert quote in log.flat
     assert len(quote) <= 1000
+
+
+@given(st.text("abAB1 é\n"), st.text("abcAB1 é"), st.text("abAB1 é\n"))
+def test_the_sieve_passes_all_that_is_in_a_log(before, text, after):
+    assert Sieve(before + text + after).passes(text.replace(" ", ""))
+
+
+def test_the_sieve_stops_what_is_not():
+    assert not Sieve("Alg Init for Layer # - 7 " * 50).passes("Segmentation fault")
 
 
 def test_block_boundaries_change_nothing(monkeypatch):

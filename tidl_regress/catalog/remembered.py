@@ -63,7 +63,7 @@ class _RememberingCatalog(Catalog):
 def packaged_catalog() -> Catalog:
     """All is worked out again when a case, a run, the code or a library has changed."""
     root = packaged_root()
-    shelf = _Shelf(cache_home() / f"cases-{hashlib.sha256(bytes(root)).hexdigest()[:16]}", _stamp(root))
+    shelf = _Shelf(cache_home() / "cases" / hashlib.sha256(bytes(root)).hexdigest()[:16], _stamp(root))
     if not (cases := shelf.get("cases")):
         catalog = load_catalog()
         if catalog.broken:

@@ -12,15 +12,14 @@ from tidl_regress.files import write_whole
 
 def read_toml(path: Path) -> dict[str, Any]:
     text, kept = path.read_bytes(), Path(cache_from_source(str(path))).with_suffix(".pickle")
-    content: dict[str, Any]
     with suppress(Exception):  # a damaged pickle can raise anything
         source, content = pickle.loads(kept.read_bytes())
         if source == text:
-            return content
+            return dict(content)
     import tomllib
 
-    content = tomllib.loads(text.decode())
+    parsed = tomllib.loads(text.decode())
     if not sys.dont_write_bytecode:
         with suppress(OSError):
-            write_whole(kept, pickle.dumps((text, content)))
-    return content
+            write_whole(kept, pickle.dumps((text, parsed)))
+    return parsed
