@@ -1,0 +1,80 @@
+"""Runs real networks on TIDL: as they are in float, beside what `scan` says; and after `fix`.
+
+FOLDER holds the networks as .onnx files with fixed input shapes, each with real frames in an .npz of its name.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.figures import Figure, absolute, count, main
+from tidl_regress.backends.tidl.installs import Install, Registry
+from tidl_regress.catalog import Catalog, load_catalog
+from tidl_regress.catalog.header import Symptom
+from tidl_regress.scan import Level, Scan, fix, scan
+from tidl_regress.scan.confirmation import RunRequest, confirm
+from tidl_regress.scan.result import Confirmation
+from tidl_regress.targets import Target, find_target
+
+Trial = tuple[str, bool, str]
+"""What was asked, whether it held, and what was seen."""
+
+
+def figures(folder: Path, **tools: object) -> Iterator[Figure]:
+    target, catalog = registered(**tools), load_catalog()
+    held: dict[str, list[bool]] = {}
+    for path in sorted(folder.glob("*.onnx")):
+        for what, is_true, seen in trials(path, target, catalog):
+            held.setdefault(what, []).append(is_true)
+            yield Figure(f"{path.stem}: {what}", f"{'yes' if is_true else 'NO'}  {seen}")
+    yield from (count(what, sum(answers), len(answers)) for what, answers in held.items())
+
+
+def trials(path: Path, target: Target, catalog: Catalog) -> Iterator[Trial]:
+    names, inputs = (target.release.id, target.soc.name), path.with_suffix(".npz")
+    found = scan(path, *names, options={"tensor_bits": 32}, catalog=catalog)
+    run = _ran(confirm(found, RunRequest(inputs)))
+    yield "scan foretells the float run", _expects_failure(found) != run.is_right, str(run.outcome)
+    for bits in (32, 16):
+        result = fix(path, "fixed.onnx", *names, options={"tensor_bits": bits}, inputs=inputs, catalog=catalog)
+        run = _ran(result.rerun or result.run)
+        added = run.predicted.config.options.tidl.items() - result.after.config.options.tidl.items()
+        yield f"right after fix at {bits} bits", run.is_right, f"{run.outcome} {dict(added) or ''}"
+        placed, predicted = run.outcome and run.outcome.placement, run.predicted.prediction.placement
+        is_same = bool(placed and {*map(frozenset, placed.subgraphs)} == {*map(frozenset, predicted.subgraphs)})
+        counts = f"{len(predicted.arm)} on Arm/{len(predicted.subgraphs)} subgraphs"
+        yield f"placed as predicted at {bits} bits", is_same, counts
+
+
+def _expects_failure(found: Scan) -> bool:
+    harms = (each.level is Level.LIKELY and each.symptom is not Symptom.FALLBACK for each in found.findings)
+    return found.blocked or any(harms)
+
+
+def _ran(run: Confirmation | None) -> Confirmation:
+    if not (run and run.outcome):
+        raise SystemExit(f"The tools could not run it: {run and ' '.join(run.notes)}")
+    return run
+
+
+def registered(sdk: str, soc: str, tools: Path, tools_python: Path, no_planner: bool) -> Target:
+    """Sets the tools up in the benchmark's own home."""
+    target = find_target(sdk, soc)
+    install = Install(
+        release=target.release.id, soc=target.soc.name, tools=tools, python=tools_python, no_planner=no_planner
+    )
+    with Registry.editing() as installs:
+        installs[install.key] = install
+    return target
+
+
+def options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tools", type=absolute, required=True, help="The tidl_tools folder")
+    parser.add_argument("--tools-python", type=absolute, required=True)
+    parser.add_argument("--sdk", default="11_02_04_00")
+    parser.add_argument("--soc", default="am68a")
+    parser.add_argument("--no-planner", action="store_true", help="The tools are a source build")
+
+
+if __name__ == "__main__":
+    main(figures, folder_with=[], options=options)
