@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import onnx
 import onnx.inliner
 
+from tidl_regress.compare import Array
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.shapes import Shapes, sizes_of, unfixed_inputs, with_shapes
 from tidl_regress.graphs.shapes import parse_shape as parse_shape
@@ -101,6 +103,19 @@ def with_weights(model: onnx.ModelProto) -> onnx.ModelProto:
     whole = copy.deepcopy(model)
     _read_in(_external(whole))
     return whole
+
+
+def floats_on_disk(model: onnx.ModelProto) -> dict[str, Array]:
+    """The data of the graph's own float32 initializers that `read_model` left there."""
+    _check_total(_external(model))
+    found = {}
+    for tensor in model.graph.initializer:
+        entries, count = _entries(tensor), math.prod(tensor.dims)
+        is_on_disk = tensor.data_location == onnx.TensorProto.EXTERNAL
+        if is_on_disk and tensor.data_type == onnx.TensorProto.FLOAT and _length(tensor) == 4 * count:
+            data = np.fromfile(entries["location"], "<f4", count, offset=int(entries["offset"]))
+            found[tensor.name] = data.reshape(tensor.dims)
+    return found
 
 
 def files_of(path: Path) -> set[Path]:
@@ -220,9 +235,13 @@ def _data_file(model_path: Path, location: str) -> Path:
     return file
 
 
-def _read_in(tensors: list[onnx.TensorProto]) -> None:
+def _check_total(tensors: list[onnx.TensorProto]) -> None:
     if (total := sum(map(_length, tensors))) > MAX_MODEL_BYTES:
         raise UserError(f"it has {total / GIB:,.1f} GiB of weights, and at most 2 GiB can be run")
+
+
+def _read_in(tensors: list[onnx.TensorProto]) -> None:
+    _check_total(tensors)
     for tensor in tensors:
         entries = _entries(tensor)
         with Path(entries["location"]).open("rb") as file:

@@ -60,7 +60,7 @@ def gemm_apart_from_relu(node: Node, config: Config) -> None:
 
 @rewrite(exact=True)
 def give_norm_a_bias(node: Node, config: Config) -> None:
-    """Give it a bias of zeros."""
+    """Give the norm a bias of zeros."""
     new = Replacement(node)
     require(input_value(node, 2) is None, "it has a bias")
     new.finish(new.again(new.x, node.inputs[1], new.floats(np.zeros_like(new.data(1)))))

@@ -4,19 +4,21 @@ Both run in float on one CPU, so only rounding may differ. That asks far more th
 quantised run, and so has a measure of its own, in which a single wrong element counts in full.
 """
 
+import copy
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import onnx
+from onnx.helper import make_tensor_value_info
 
 from tidl_regress.compare import Array, Frames
 from tidl_regress.errors import UserError, gist
 from tidl_regress.graphs.cpu import run_on_cpu, run_on_onnx_reference, seeded_inputs
-from tidl_regress.graphs.load import with_weights
+from tidl_regress.graphs.load import floats_on_disk, with_weights
 from tidl_regress.graphs.shapes import real_inputs, sizes_of
 from tidl_regress.scan.pieces import Piece
 
@@ -43,6 +45,7 @@ class Original:
     """A whole model, with what it makes of seeded inputs."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
+        self._loaded = _Loaded.of(model)
         for value in real_inputs(model):
             if not _is_numeric(value):
                 raise UserError(
@@ -51,23 +54,23 @@ class Original:
         self._names = [value.name for value in model.graph.output if _is_numeric(value)]
         if not self._names:
             raise UserError("none of its outputs is a tensor of numbers, so it cannot be checked")
-        self._model, self._inputs = model, seeded_inputs(model, count=FRAME_COUNT)
+        self._inputs = seeded_inputs(model, count=FRAME_COUNT)
         try:
-            self._reference = _run(model, self._inputs)
+            self._reference = self._loaded.run(self._inputs)
         except _DoesNotRun as error:
             raise UserError(f"it does not run on the CPU, so no rewrite can be checked: {error}") from None
 
     def agreement(self, rewritten: onnx.ModelProto) -> Agreement:
         """Outputs may be flat on random input, and then consist of rounding. Pieces show what those hide."""
         try:
-            seen = _run(with_weights(rewritten), self._inputs)
+            seen = _Loaded.of(rewritten).run(self._inputs)
         except _DoesNotRun as error:
             return Agreement(math.inf, f"the result does not run: {error}")
         return _judged(self._names, seen, self._reference, lambda: self._nudged, math.inf)
 
     @cached_property
     def _nudged(self) -> Frames:
-        return _run(self._model, _nudged(self._inputs))
+        return self._loaded.run(_nudged(self._inputs))
 
 
 def agreement(piece: Piece) -> Agreement:
@@ -156,6 +159,29 @@ def _nudged(frames: Frames) -> Frames:
         return np.asarray(data * (1 + step * rng.uniform(-1, 1, data.shape)), data.dtype)
 
     return [{name: nudged(x) if x.dtype.kind == "f" else x for name, x in frame.items()} for frame in frames]
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """A model that is fed its large weights as inputs. To put them into it would copy them four times."""
+
+    model: onnx.ModelProto
+    weights: Mapping[str, Array]
+
+    @classmethod
+    def of(cls, lean: onnx.ModelProto) -> "_Loaded":
+        model = copy.deepcopy(lean)
+        graph, weights = model.graph, floats_on_disk(model)
+        listed = {value.name for value in graph.input}
+        for at in reversed(range(len(graph.initializer))):
+            if (tensor := graph.initializer[at]).name in weights:
+                if tensor.name not in listed:
+                    graph.input.append(make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+                del graph.initializer[at]
+        return cls(with_weights(model), weights)
+
+    def run(self, frames: Frames) -> Frames:
+        return _run(self.model, [{**frame, **self.weights} for frame in frames])
 
 
 def _run(model: onnx.ModelProto, frames: Frames) -> Frames:

@@ -33,7 +33,7 @@ def repair(
         "-o", output
     )
     with errors_about(network.path):
-        original = Original(with_weights(network.model))
+        original = Original(network.model)
     before, count = scanner.scan(network), network.unstated_shapes
     stored = (AppliedRewrite(f"Store the shapes of {count} of its tensors."),) if count else ()
     draft = Draft(scanner, [Version(network, before, stored)])
