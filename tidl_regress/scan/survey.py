@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from tidl_regress.graphs.shapes import unfixed_inputs
+from tidl_regress.offload.alike import first_alike
 from tidl_regress.scan.draft import Draft
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.report import settings_of
@@ -37,12 +38,18 @@ def survey(network: Network, scanners: Sequence[Scanner]) -> list[Prospect]:
             last = prospects[-1] if prospects else None
             if last and answer(last.before) == answer(before):
                 after = before if fixed is network else scanner.scan(fixed)
-            if not (last and after and _is_whole(after) and answer(after) == answer(last.after)):
+            if not (last and after and answer(after) == answer(last.after) and _is_the_best(after, last)):
                 draft = Draft(scanner, [Version(network, before)])
                 draft.improve(exact=True)
                 fixed, after = draft.latest.network, draft.latest.scan
         prospects.append(Prospect(before, after))
     return prospects
+
+
+def _is_the_best(after: Scan, last: Prospect) -> bool:
+    """Under the same offload rules, another search would leave the same nodes on Arm."""
+    is_alike = first_alike(after.config.release) == first_alike(last.before.config.release)
+    return _is_whole(after) or (is_alike and not after.blocked)
 
 
 def answer(scan: Scan | None) -> str:
