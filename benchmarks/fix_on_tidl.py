@@ -36,12 +36,16 @@ def trials(path: Path, target: Target, catalog: Catalog) -> Iterator[Trial]:
     run = _ran(confirm(found, RunRequest(inputs)))
     yield "scan foretells the float run", _expects_failure(found) != run.is_right, str(run.outcome)
     for bits in (32, 16):
-        result = fix(path, "fixed.onnx", *names, options={"tensor_bits": bits}, inputs=inputs, catalog=catalog)
+        result = fix(
+            path, "fixed.onnx", *names, options={"tensor_bits": bits}, inputs=inputs, catalog=catalog
+        )
         run = _ran(result.rerun or result.run)
         added = run.predicted.config.options.tidl.items() - result.after.config.options.tidl.items()
         yield f"right after fix at {bits} bits", run.is_right, f"{run.outcome} {dict(added) or ''}"
         placed, predicted = run.outcome and run.outcome.placement, run.predicted.prediction.placement
-        is_same = bool(placed and {*map(frozenset, placed.subgraphs)} == {*map(frozenset, predicted.subgraphs)})
+        is_same = bool(
+            placed and {*map(frozenset, placed.subgraphs)} == {*map(frozenset, predicted.subgraphs)}
+        )
         counts = f"{len(predicted.arm)} on Arm/{len(predicted.subgraphs)} subgraphs"
         yield f"placed as predicted at {bits} bits", is_same, counts
 
@@ -61,7 +65,11 @@ def registered(sdk: str, soc: str, tools: Path, tools_python: Path, no_planner: 
     """Sets the tools up in the benchmark's own home."""
     target = find_target(sdk, soc)
     install = Install(
-        release=target.release.id, soc=target.soc.name, tools=tools, python=tools_python, no_planner=no_planner
+        release=target.release.id,
+        soc=target.soc.name,
+        tools=tools,
+        python=tools_python,
+        no_planner=no_planner,
     )
     with Registry.editing() as installs:
         installs[install.key] = install

@@ -192,3 +192,13 @@ def test_weights_that_pytorch_shares_through_identity_are_rewritten(tmp_path):
     onnx.save(model, tmp_path / "shared.onnx")
     fixed = fix(tmp_path / "shared.onnx", tmp_path / "fixed.onnx", "09_02_09_00", "am68a")
     assert (fixed.after.findings, fixed.after.prediction.placement.arm) == ((), ())
+
+
+def test_outlying_weights_are_not_hidden_among_zeros(tmp_path, catalog):
+    outlying = weights(16, 1, 3, 3) / 100
+    outlying[0, 0, 1, 1] = 20
+    model = parse(
+        "net (float[1,16,8,8] x) => (y) { y = Conv<kernel_shape=[3,3], group=16>(x, w) }", w=outlying
+    )
+    result = fix(model, tmp_path / "out.onnx", "11_02_04_00", "am68a", catalog=catalog)
+    assert (result.changes, result.advised.config.options.tidl["accuracy_level"]) == ((), 2)

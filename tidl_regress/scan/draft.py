@@ -153,7 +153,8 @@ class Draft:
         is_exact_defect = (case.header.kind, case.header.trigger) == ("defect", "exact")
         if not is_exact_defect or found.symptom in _MILD or rewrite_of(case) or case.id in self.barred:
             return
-        if case.id in self._tried_on:
+        # A fault of calibration lies in the values. A form with larger weights would only blind the trigger.
+        if case.id in self._tried_on or "accuracy_level" in case.header.workaround:
             return
         self._tried_on[case.id] = self.latest
         for operator in case.header.operators:
