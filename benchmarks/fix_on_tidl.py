@@ -1,6 +1,6 @@
 """Runs real networks on TIDL: as they are in float, beside what `scan` says; and after `fix`.
 
-FOLDER holds the networks as .onnx files with fixed input shapes, each with real frames in an .npz of its name.
+FOLDER holds each network as NAME.onnx, with fixed input shapes, and its real frames as NAME.npz.
 """
 
 import argparse
