@@ -56,7 +56,7 @@ RULES = (
     at_most_four_axes(_RESIZES),
     Rule(_RESIZES, _MODE, lambda n: n.attribute("mode", "nearest") not in {"nearest", "linear"}),
     # ONNX's default is nearest, but the importer knows none.
-    Rule("Upsample", _MODE, lambda n: not n.attribute("mode"), since="11.2", needs="The mode must be stated"),
+    Rule("Upsample", _MODE, lambda n: not n.attribute("mode"), since="9.2", needs="The mode must be stated"),
     Rule(
         _RESIZES,
         "Resize is only supported along width and height axis",
