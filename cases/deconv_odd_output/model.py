@@ -1,4 +1,4 @@
-from tidl_regress.graphs import input_shape, output_shape, window
+from tidl_regress.graphs import attribute, input_shape, only_reader, output_shape, window
 from tidl_regress.rewrites.padding import deconv_then_slice
 from tidl_regress.toys.convolution import deconv
 
@@ -10,12 +10,21 @@ def toy(kernel=3, pad=1):
     return deconv(kernel, pad=pad, size=16)
 
 
+def is_cut_by_concat(node):
+    """A Concat of channels takes its plane from its first input, and reads no more of the others."""
+    concat = only_reader(node, "Concat")
+    if concat is None or attribute(concat, "axis") % 4 != 1 or window(node).pads != (1, 1, 1, 1):
+        return False
+    return concat.inputs[0] is not node.outputs[0]
+
+
 def trigger(node, config):
     up, sizes = window(node), list(zip(input_shape(node)[2:], output_shape(node)[2:], strict=False))
     if (up.kernel, up.strides) != ((3, 3), (2, 2)) or any(new > 2 * old for old, new in sizes):
         return False
     cropped = [2 * (old - pad + 1) for (old, _), pad in zip(sizes, up.pads[2:], strict=False)]
-    return any(new < 2 * old for old, new in sizes) and cropped != [new for _, new in sizes]
+    is_wrong = any(new < 2 * old for old, new in sizes) and cropped != [new for _, new in sizes]
+    return is_wrong and not is_cut_by_concat(node)
 
 
 rewrite = deconv_then_slice

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import ints, weights, window
-from tidl_regress.graphs.merges import merged_pads
+from tidl_regress.graphs.merges import merged_pads, pads_on_the_fly
 from tidl_regress.rewrites.padding import absorb_pad
 from tidl_regress.toys.patterns import spelt_out
 
@@ -17,7 +17,10 @@ def toy(start=0, stride=2):
 
 def trigger(node, config):
     pads = merged_pads(node)
-    return bool(pads) and not any(window(node).pads) and (pads[0] < pads[2] or pads[1] < pads[3])
+    if not pads or any(window(node).pads):
+        return False
+    keeps_sides = config.bits != 32 and pads_on_the_fly(config) and window(node).strides == (1, 1)
+    return not keeps_sides and (pads[0] < pads[2] or pads[1] < pads[3])
 
 
 rewrite = absorb_pad

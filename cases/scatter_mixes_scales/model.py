@@ -1,9 +1,11 @@
 import numpy as np
 
-from tidl_regress.graphs import ints, parse
+from tidl_regress.graphs import constant_layout, ints, parse
+from tidl_regress.graphs.precision import KEEPS_SCALE, upstream
 
 TWIN = {"source": "fresh"}
 PARAMETERS = {"gain": [0.3, 1.0, 3.0]}
+PASS_SCALE_ON = KEEPS_SCALE | {"Pad", "Relu"}
 
 
 def toy(source="scaled", gain=3.0):
@@ -18,7 +20,12 @@ def toy(source="scaled", gain=3.0):
     )
 
 
+def has_plain_scale(node, index):
+    """Whether the scale of an input is a power of 2, as that of a model's input is."""
+    maker = next((each for each in upstream(node, index) if each.op_type not in PASS_SCALE_ON), None)
+    return constant_layout(node, index) is None and (maker is None or maker.op_type in {"Softmax", "Tanh"})
+
+
 def trigger(node, config):
-    data, updates = node.inputs[0], node.inputs[-1]
-    is_shared_scale = data.is_graph_input() and updates.is_graph_input()
-    return config.bits != 32 and data.const_value is None and not is_shared_scale
+    is_spared = has_plain_scale(node, 0) and has_plain_scale(node, 2)
+    return config.bits == 8 and constant_layout(node, 0) is None and not is_spared

@@ -19,6 +19,7 @@ from tidl_regress.graphs.quick_import import ir
 from tidl_regress.graphs.view import view
 from tidl_regress.harness.testability import doubt_about, excess_noise
 from tidl_regress.logs.signature import flatten
+from tidl_regress.offload import predict
 from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.options import Config, Options
 from tidl_regress.targets import RELEASES, Target
@@ -92,8 +93,11 @@ def _model_problems(toy: Toy, target: Target) -> Iterator[str]:
     if toy.model.ByteSize() > MAX_TOY_BYTES:
         yield f"it has {toy.model.ByteSize():,} bytes; a toy has at most {MAX_TOY_BYTES:,}"
     may_be_the_point = not toy.is_twin and toy.variant.failure.symptom is Symptom.COMPILE_ERROR
-    if (too_new := unloadable(toy.model, target.release)) and not may_be_the_point:
-        yield too_new
+    if unloadable(toy.model, target.release) and not may_be_the_point:
+        # ONNX Runtime needs no kernel for a node that TIDL takes.
+        on_arm = predict(toy.viewed, Config(target, toy.job.options)).placement.arm
+        if too_new := unloadable(toy.model, target.release, on_arm):
+            yield too_new
 
 
 def _reference_problems(toy: Toy) -> Iterator[str]:

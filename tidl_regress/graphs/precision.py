@@ -272,7 +272,7 @@ def stacks_planes(node: Node, on_arm: OnArm = never) -> bool:
     if math.prod(shape[-5:-3]) == 1:
         return False
     windowed = AVERAGES | {"Conv", "ConvTranspose", "MaxPool", "Resize"}
-    nearby = (*upstream(node), *consumers(node))
+    nearby = (*(each for at in range(len(node.inputs)) for each in upstream(node, at)), *consumers(node))
     return len(shape) > 4 or not any(each.op_type in windowed and not on_arm(each) for each in nearby)
 
 

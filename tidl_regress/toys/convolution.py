@@ -57,3 +57,17 @@ def conv_then(activation: str = "Sigmoid") -> onnx.ModelProto:
         f"toy (float[1,8,8,8] x) => (y) {{ features = Conv<kernel_shape=[1,1]>(x, w) {tail} }}",
         w=weights(8, 8, 1, 1),
     )
+
+
+def deform_conv(channels: int, *, whole_offsets: bool, masked: bool = True) -> onnx.ModelProto:
+    """A 3x3 DeformConv. Each of its three defects is avoided by one of the parameters."""
+    mask = ", float[1,9,8,8] mask" * masked
+    return parse(
+        f"""toy (float[1,{channels},8,8] x, float[1,18,8,8] steps{mask}) => (y) {{
+            offsets = {"Floor" if whole_offsets else "Abs"}(steps)
+            [deform] y = DeformConv<kernel_shape=[3,3], pads=[1,1,1,1]>(x, w, offsets, b{", mask" * masked})
+        }}""",
+        opset=19,
+        w=weights(4, channels, 3, 3),
+        b=weights(4) / 100,
+    )

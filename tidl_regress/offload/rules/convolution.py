@@ -271,6 +271,14 @@ _CONV = (
         socs=NARROW_MMA,
     ),
     Rule("DeformConv", "DeformConv is only supported for 3x3s1 filter", lambda n: _form(n) != (3, 3, 1)),
+    Rule(
+        "DeformConv",
+        "Unable to copy initializer at index 2 for node {name}",
+        lambda n: len(n.node.inputs) == 5 and (n.node.inputs[3] is None or 3 in n.variables),
+        since="11.2",
+        parser=True,
+        needs="A node with a mask must have a constant bias",
+    ),
 )
 
 _CONV_TRANSPOSE = (
