@@ -1,4 +1,5 @@
 from tidl_regress.graphs import attribute, input_shape, output_shape, parse, weights, window
+from tidl_regress.graphs.neighbours import plane_is_hidden
 from tidl_regress.rewrites.padding import pad_evenly_then_slice
 
 TWIN = {"end": 1}
@@ -26,6 +27,10 @@ def grows(node, axis):
     reach = (conv.kernel[axis] - 1) * conv.dilations[axis] + 1
     spare = input_shape(node)[axis + 2] + 2 * conv.pads[axis] - reach
     return spare // conv.strides[axis] + 1 > output_shape(node)[axis + 2]
+
+
+def symptom(node, config):
+    return "wrong-output" if plane_is_hidden(node) else None
 
 
 rewrite = pad_evenly_then_slice

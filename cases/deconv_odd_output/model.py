@@ -1,4 +1,5 @@
 from tidl_regress.graphs import attribute, input_shape, only_reader, output_shape, window
+from tidl_regress.graphs.neighbours import plane_is_hidden
 from tidl_regress.rewrites.padding import deconv_then_slice
 from tidl_regress.toys.convolution import deconv
 
@@ -25,6 +26,10 @@ def trigger(node, config):
     cropped = [2 * (old - pad + 1) for (old, _), pad in zip(sizes, up.pads[2:], strict=False)]
     is_wrong = any(new < 2 * old for old, new in sizes) and cropped != [new for _, new in sizes]
     return is_wrong and not is_cut_by_concat(node)
+
+
+def symptom(node, config):
+    return "wrong-output" if plane_is_hidden(node) else None
 
 
 rewrite = deconv_then_slice

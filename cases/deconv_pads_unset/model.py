@@ -1,4 +1,4 @@
-from tidl_regress.graphs import attribute, parse, weights
+from tidl_regress.graphs import attribute, parse, weights, window
 from tidl_regress.rewrites.attributes import state_defaults
 
 TWIN = {"stated": True}
@@ -17,6 +17,12 @@ def toy(stated=False):
 def trigger(node, config):
     is_automatic = attribute(node, "auto_pad", "NOTSET") != "NOTSET" or attribute(node, "output_shape")
     return not is_automatic and attribute(node, "pads") is None
+
+
+def symptom(node, config):
+    up = window(node)
+    # The one geometry whose pads are not checked.
+    return "compile-error" if (up.kernel, up.strides) == ((3, 3), (2, 2)) else None
 
 
 rewrite = state_defaults

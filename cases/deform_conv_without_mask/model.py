@@ -10,3 +10,7 @@ def toy(masked=False):
 
 def trigger(node, config):
     return len(node.inputs) < 5
+
+
+def symptom(node, config):
+    return None if config.bits == 32 else "compile-error"

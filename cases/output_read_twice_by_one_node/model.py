@@ -27,4 +27,8 @@ def trigger(node, config):
     return is_converted and any(values.count(each) > 1 and leaves_subgraph(each, config) for each in values)
 
 
+def symptom(node, config):
+    return "runtime-error" if node.op_type == "MatMul" else None
+
+
 rewrite = fence_inputs

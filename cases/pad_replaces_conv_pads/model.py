@@ -1,5 +1,6 @@
 from tidl_regress.graphs import ints, weights, window
 from tidl_regress.graphs.merges import merged_pads
+from tidl_regress.graphs.neighbours import plane_is_hidden
 from tidl_regress.rewrites.padding import absorb_pad
 from tidl_regress.toys.patterns import spelt_out
 
@@ -17,6 +18,10 @@ def toy(own=1, added=1):
 
 def trigger(node, config):
     return bool(merged_pads(node)) and any(window(node).pads)
+
+
+def symptom(node, config):
+    return "wrong-output" if plane_is_hidden(node) else None
 
 
 rewrite = absorb_pad

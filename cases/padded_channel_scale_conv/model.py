@@ -1,5 +1,6 @@
 from tidl_regress.graphs import weights, window
 from tidl_regress.graphs.affine import is_channel_scale
+from tidl_regress.graphs.neighbours import plane_is_hidden
 from tidl_regress.rewrites.padding import pad_apart
 from tidl_regress.toys.patterns import spelt_out
 
@@ -13,6 +14,10 @@ def toy(pad=1):
 
 def trigger(node, config):
     return is_channel_scale(node) and any(window(node).pads)
+
+
+def symptom(node, config):
+    return "wrong-output" if plane_is_hidden(node) else None
 
 
 rewrite = pad_apart

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import ints, parse
+from tidl_regress.graphs import input_shape, ints, parse
 
 TWIN = {"output": "values"}
 PARAMETERS = {"output": ["values, indices", "values"], "axis": [2, 3], "k": [1, 3]}
@@ -16,3 +16,8 @@ def trigger(node, config):
     # Most other readers of indices are on Arm.
     leaves = any(use.node.op_type not in {"Gather", "Reshape"} for use in indices.uses())
     return len(node.outputs) == 2 and (indices.is_graph_output() or leaves)
+
+
+def symptom(node, config):
+    # The axis that grows is not among those of a matrix.
+    return "wrong-output" if len(input_shape(node)) in {1, 2} else None

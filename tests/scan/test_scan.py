@@ -34,6 +34,14 @@ def test_depthwise_deconvolutions_are_a_likely_tidl_6889(tmp_path):
     assert command("scan", grouped, *THREAD_E, "--ignore", "TIDL-6889").status == 0
 
 
+@pytest.mark.parametrize(("kernel", "symptom"), [(2, "fallback"), (3, "compile-error")])
+def test_a_finding_shows_the_symptom_of_its_own_node(tmp_path, catalog, kernel, symptom):
+    body = f"y = ConvTranspose<kernel_shape={[kernel] * 2}, strides=[2,2]>(x, w)"
+    model = parse(f"net (float[1,4,8,8] x) => (y) {{ {body} }}", w=weights(4, 4, kernel, kernel))
+    result = scan(save(model, tmp_path), "11_02_04_00", "am68a", catalog=catalog)
+    assert {found.case.id: found.symptom for found in result.findings} == {"deconv_pads_unset": symptom}
+
+
 def test_only_the_widest_dilation_is_flagged_and_only_at_16_bits(tmp_path, catalog):
     path = save(deeplab_head(), tmp_path)
     wide, narrow = (

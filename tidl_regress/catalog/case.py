@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from tidl_regress.catalog.header import Header
+from tidl_regress.catalog.header import Header, Symptom
 from tidl_regress.catalog.observations import Observation, read_observations
 from tidl_regress.catalog.sources import with_sources
 from tidl_regress.catalog.variant import Failure, Variant
@@ -124,6 +124,17 @@ class Case:
         except Exception as error:
             raise UserError(
                 f"{self.folder / 'model.py'}: trigger: {type(error).__name__}: {error}"
+            ) from error
+
+    def symptom_at(self, suspects: Iterable[Node], config: Config) -> Symptom | None:
+        """What model.py's `symptom` says of the first suspect that does not fail as the toy does."""
+        if not (symptom := getattr(self.code, "symptom", None)):
+            return None
+        try:
+            return next((Symptom(said) for node in suspects if (said := symptom(node, config))), None)
+        except Exception as error:
+            raise UserError(
+                f"{self.folder / 'model.py'}: symptom: {type(error).__name__}: {error}"
             ) from error
 
 

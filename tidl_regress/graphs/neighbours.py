@@ -36,6 +36,13 @@ def gives_model_output(node: Node) -> bool:
     return any(output.is_graph_output() for output in node.outputs)
 
 
+def plane_is_hidden(node: Node, steps: int = 8) -> bool:
+    """Whether a Reshape or a global pool soon follows, so that a wrong plane shows only in the values."""
+    if not steps or (reader := only_reader(node)) is None:
+        return False
+    return reader.op_type in {"GlobalAveragePool", "Reshape"} or plane_is_hidden(reader, steps - 1)
+
+
 def is_foldable(node: Node, index: int) -> bool:
     """Whether an input is a constant, or a few nodes compute it from constants, as in a QDQ model."""
     waiting = [value for value in variable_inputs(node) if value in node.inputs[index : index + 1]]

@@ -8,6 +8,7 @@ from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import FLOW_NAMES, Status, variants_for
 from tidl_regress.catalog.toy import toy_of
 from tidl_regress.catalog.variant import Variant
+from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.offload import Prediction
 from tidl_regress.options import Config
 from tidl_regress.outcome import Basis, Stage
@@ -15,7 +16,7 @@ from tidl_regress.scan.result import Finding, Level
 
 
 def graded(
-    case: Case, status: Status, config: Config, nodes: Sequence[str], prediction: Prediction
+    case: Case, status: Status, config: Config, suspects: Sequence[Node], prediction: Prediction
 ) -> Finding | None:
     """The finding for the nodes that the trigger fires on, if they make one."""
     header, offloaded = case.header, prediction.placement.offloaded
@@ -24,7 +25,8 @@ def graded(
         return None
     variants = [v for v in variants_for(case, config.target, config.bits) if config.options.flow in v.flows]
     symptoms = {variant.failure.symptom for variant in variants}
-    symptom = symptoms.pop() if len(symptoms) == 1 else header.symptom
+    symptom = case.symptom_at(suspects, config) or (symptoms.pop() if len(symptoms) == 1 else header.symptom)
+    nodes = list(map(label, suspects))
     doubts, is_remote = list(_doubts(status, is_broad)), _is_far(status, config, is_broad)
     if symptom is Symptom.FALLBACK:
         # Where nodes go is what the prediction knows best, so only direct evidence outranks it.

@@ -9,7 +9,7 @@ from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.answers import unchanging
-from tidl_regress.graphs.nodes import label
+from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.offload import Prediction, predict
 from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
@@ -91,7 +91,7 @@ class Scanner:
         needs_c7x = f"It is predicted to load only with offload: {on_arm_alone}. `fix` tries a lower opset."
         return None, [needs_c7x] if on_arm_alone else []
 
-    def _suspects(self, case: Case, network: Network, prediction: Prediction) -> list[str]:
+    def _suspects(self, case: Case, network: Network, prediction: Prediction) -> list[Node]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""
         candidates = network.nodes(case.header.operators)
         # With a toy, the status is the dearer question in all but a large model, and waits for a match.
@@ -104,7 +104,7 @@ class Scanner:
             found = [
                 n for n in found if label(n) not in prediction.reasons or n not in network.computes_constants
             ]
-        return list(map(label, found))
+        return found
 
     def _unmatched_names(self, network: Network) -> Iterable[str]:
         """TI's tools pass over a misspelt name without a word."""
