@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import onnx_ir as ir
 
 from tidl_regress.backends.embedded.constants import Constants, floats_of
+from tidl_regress.backends.embedded.formats import Room
 from tidl_regress.backends.embedded.kernels import NORMS
 from tidl_regress.backends.embedded.storage import WEIGHTED, Fusion, data_inputs
 from tidl_regress.graphs.nodes import Node, Shape
@@ -24,12 +25,12 @@ class Accumulators:
         self._constants, self._scales = constants, scales
         self.gains: dict[tuple[Node, int], float] = {}
 
-    def scale_of(self, fusion: Fusion, bits: int, is_asymmetric: bool) -> float:
+    def scale_of(self, fusion: Fusion, bits: int, is_asymmetric: bool, room: Room) -> float:
         """Up to a power of 2. On the way, the layer's constants are rounded."""
         layer, kind, constants = fusion.first, fusion.kind, self._constants
         scale, *others = (self._scales.get(value, 1.0) for value in fusion.inputs)
         if kind in WEIGHTED or (kind == "Mul" and not layer.constants):
-            return scale * math.prod(others) * constants.round_weights(fusion, bits, is_asymmetric)
+            return scale * math.prod(others) * constants.round_weights(fusion, bits, is_asymmetric, room)
         if kind == "BatchNormalization":
             return scale * constants.round_batch_norm(layer, bits)
         if kind in NORMS:

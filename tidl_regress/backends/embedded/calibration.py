@@ -1,14 +1,24 @@
 """Chooses a format for each stored tensor, from its measured range and the scales of what it is made of."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import onnx_ir as ir
 
 from tidl_regress.backends.embedded.accumulators import JOINS, Accumulators
-from tidl_regress.backends.embedded.constants import Constants
+from tidl_regress.backends.embedded.constants import Constants, floats_of
 from tidl_regress.backends.embedded.expression import Term
-from tidl_regress.backends.embedded.formats import Format, Style, asymmetric, shifted, symmetric, with_scale
+from tidl_regress.backends.embedded.formats import (
+    ANY_SCALE,
+    Format,
+    Room,
+    Style,
+    asymmetric,
+    shifted,
+    symmetric,
+    with_scale,
+)
 from tidl_regress.backends.embedded.kernels import (
     APPROXIMATED_AT_16_BITS,
     TABLES,
@@ -16,6 +26,7 @@ from tidl_regress.backends.embedded.kernels import (
     softmax_scale,
 )
 from tidl_regress.backends.embedded.storage import Fusion
+from tidl_regress.backends.embedded.widths import Widths
 from tidl_regress.compare import Array
 from tidl_regress.offload.layer import Layer, Setup
 
@@ -42,6 +53,7 @@ class Calibration:
 
     def __init__(self, fusions: Sequence[Fusion], ranges: Ranges, setup: Setup) -> None:
         self._ranges, self._setup, self._style = ranges, setup, style_of(setup)
+        self._widths = Widths.of(fusions, setup)
         self._iterations = min(setup.advanced("calibration_iterations"), 50)
         self.formats: dict[ir.Value, Format] = {}
         self.approximations: dict[ir.Node, Callable[[Term], Term]] = {}
@@ -60,7 +72,7 @@ class Calibration:
         for fusion in fusions:
             for value in fusion.inputs:
                 if value not in made and value not in self.formats:
-                    self._store(value, self._bits(fusion, "output_feature"))
+                    self._store(value, self._widths.of_tensor(value))
             if fusion.only_moves_data:
                 self._move(fusion.inputs[0], fusion.outputs)
             else:
@@ -73,9 +85,9 @@ class Calibration:
             self._unsigned.update(copies)
 
     def _compute(self, fusion: Fusion) -> None:
-        bits = self._bits(fusion, "output_feature")
-        inner_bits = max(bits, self._bits(fusion, "params"))
-        scale = self.accumulators.scale_of(fusion, inner_bits, self._is_rescaled(fusion))
+        bits, inner_bits = self._widths.of_tensor(fusion.outputs[0]), self._widths.of_arithmetic(fusion)
+        room = self._room_for_weights(fusion, inner_bits)
+        scale = self.accumulators.scale_of(fusion, inner_bits, self._is_rescaled(fusion), room)
         if bits == 16 and fusion.kind in APPROXIMATED_AT_16_BITS:
             self.approximations[fusion.first.node] = APPROXIMATED_AT_16_BITS[fusion.kind]
         for value in fusion.outputs:
@@ -83,14 +95,25 @@ class Calibration:
             if fusion.kind == "Clip" and value in self._scales:
                 self.accumulators.reach(fusion.first, self._scales[value] / scale, inner_bits)
 
-    def _bits(self, fusion: Fusion, kind: str) -> int:
-        widened = self._setup.lists[f"advanced_options:{kind}_16bit_names_list"]
-        return 16 if fusion.is_named_in(widened) else self._setup.bits
+    def _room_for_weights(self, fusion: Fusion, bits: int) -> Room:
+        """A symmetric Conv's bias must fit its accumulator, and a shift must reach its Clip's scale."""
+        source = fusion.inputs[0]
+        if fusion.kind != "Conv" or self._is_rescaled(fusion) or source not in self._scales:
+            return ANY_SCALE
+        room, bias, bounds = ANY_SCALE, floats_of(fusion.first, 2), _bounds(fusion.layers[-1])
+        if bias is not None and bias.any() and self._setup.number("accuracy_level") != 0:
+            greatest = 2.0 ** (2 * bits - 1 - (source not in self._unsigned))
+            room = Room(greatest / float(np.abs(bias).max()) / self._scales[source])
+        if bounds and any(bounds) and self._style is not Style.POWER_OF_TWO:
+            room = replace(room, octave_of=1 / max(map(abs, bounds)) / self._scales[source])
+        return room
 
     def _may_be_asymmetric(self, fusion: Fusion) -> bool:
         if fusion.only_moves_data:
             return self._setup.firmware_since("10_01_04_00")
-        op_type, bits = fusion.kind, self._bits(fusion, "output_feature")
+        op_type, bits = fusion.kind, self._widths.of_arithmetic(fusion)
+        if self._widths.rules_out_zero_points(fusion):
+            return False
         if op_type == "Gemm" and self._setup.release.since("11.2"):
             return False  # Seen on a source build.
         return (op_type != "MatMul" or bool(fusion.first.constants)) and any(
@@ -107,6 +130,8 @@ class Calibration:
         if form := self._format(value, bits, scale, maker):
             self._scales[value] = form.scale
             self._unsigned.update([value] if form.low == 0 else [])
+            if maker and self._widths.narrows(maker) and not self._is_rescaled(maker):
+                form = replace(form, carry=0.0)
             self.formats[value] = as_computed(form, maker, bits) if maker else form
 
     def _format(self, value: ir.Value, bits: int, scale: float, maker: Fusion | None) -> Format | None:

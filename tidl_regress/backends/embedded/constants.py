@@ -3,7 +3,7 @@
 import numpy as np
 import onnx_ir as ir
 
-from tidl_regress.backends.embedded.formats import Style, round_weights
+from tidl_regress.backends.embedded.formats import Room, Style, round_weights
 from tidl_regress.backends.embedded.storage import Fusion
 from tidl_regress.compare import Array
 from tidl_regress.graphs.nodes import Node, is_depthwise
@@ -19,7 +19,7 @@ class Constants:
         """Of the layers that cannot be asymmetric."""
         self.rounded: dict[tuple[Node, int], Array] = {}
 
-    def round_weights(self, fusion: Fusion, bits: int, is_asymmetric: bool) -> float:
+    def round_weights(self, fusion: Fusion, bits: int, is_asymmetric: bool, room: Room) -> float:
         """Of a convolution or a matrix product. Returns their scale; 1 if there are none."""
         layer = fusion.first
         index = next((index for index in (1, 0) if index in layer.constants), 1)
@@ -27,7 +27,7 @@ class Constants:
             return 1.0
         gain, axis = _folded_gain(fusion), self._channel_axis(layer, weights.ndim, is_asymmetric)
         rounded, scale = round_weights(
-            weights * gain, bits, Style.ASYMMETRIC if is_asymmetric else self._style, axis
+            weights * gain, bits, Style.ASYMMETRIC if is_asymmetric else self._style, axis, room
         )
         self.rounded[layer.node, index] = (rounded / np.where(gain, gain, 1)).astype(np.float32)
         if not is_asymmetric:

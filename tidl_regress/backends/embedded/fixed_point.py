@@ -34,15 +34,23 @@ def in_fixed_point(
 ) -> onnx.ModelProto:
     """Calibrated on the inputs, with the named nodes in fixed point and the rest in float."""
     setup = Setup.of(config)
-    # A prequantised model does its own rounding.
-    if setup.bits != 32 and not setup.advanced("prequantized_model"):
+    if setup.bits != 32:
         layers = fusions(view(model).graph, setup, frozenset(offloaded))
+        if setup.advanced("prequantized_model"):
+            layers = [layer for layer in layers if not _rounds_itself(layer)]
         if layers:
             calibration = Calibration(layers, _measure(model, layers, inputs, setup), setup)
             rounded = partial(_with_rounding, model, layers, calibration)
             calibrate_biases(model, inputs, layers, calibration.constants, setup, rounded)
             return rounded()
     return model
+
+
+def _rounds_itself(layer: Fusion) -> bool:
+    """The rest of a prequantised model is quantised like any other."""
+    nodes = (each.node for each in layer.layers)
+    near = (other for node in nodes for other in (node, *node.predecessors(), *node.successors()))
+    return any(node.op_type in {"DequantizeLinear", "QuantizeLinear"} for node in near)
 
 
 def _measure(model: onnx.ModelProto, layers: Sequence[Fusion], inputs: Frames, setup: Setup) -> Ranges:

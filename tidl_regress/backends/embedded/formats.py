@@ -39,6 +39,22 @@ class Format:
         )
 
 
+@dataclass(frozen=True)
+class Room:
+    """The scales that the rest of a layer leaves for its weights."""
+
+    finest: float = math.inf
+    octave_of: float | None = None
+    """They must differ from this one by a power of 2."""
+
+    def fitted(self, scales: Array) -> Array:
+        scales, base = np.minimum(scales, self.finest), self.octave_of
+        return np.asarray(base * 2 ** np.floor(np.log2(scales / base)) if base else scales)
+
+
+ANY_SCALE = Room()
+
+
 def shifted(extent: float, signed: bool, bits: int, accumulator_scale: float) -> Format:
     """The finest format that a shift of the accumulator can reach, so up to one bit goes unused."""
     shift = math.floor(math.log2(2 ** (bits - signed) / (extent * accumulator_scale)))
@@ -62,7 +78,9 @@ def asymmetric(low: float, high: float, bits: int) -> Format:
     return Format(scale, top - steps, top)
 
 
-def round_weights(weights: Array, bits: int, style: Style, channel_axis: int | None) -> tuple[Array, float]:
+def round_weights(
+    weights: Array, bits: int, style: Style, channel_axis: int | None, room: Room = ANY_SCALE
+) -> tuple[Array, float]:
     """The nearest weights that TIDL can hold, and their scale (the coarsest, if each channel has its own)."""
     others = tuple(axis for axis in range(weights.ndim) if axis != channel_axis)
     largest = np.abs(weights).max(others, keepdims=True).astype(np.float64)
@@ -70,6 +88,6 @@ def round_weights(weights: Array, bits: int, style: Style, channel_axis: int | N
     if style is Style.POWER_OF_TWO:
         largest = 2 ** np.ceil(np.log2(largest))
     top = 2 ** (bits - 1)
-    scale = (top - 1 if style is Style.ASYMMETRIC else top) / largest
+    scale = room.fitted((top - 1 if style is Style.ASYMMETRIC else top) / largest)
     codes = np.trunc(weights * scale + np.copysign(0.5, weights)).clip(-top, top - 1)
     return codes / scale, float(scale.min())

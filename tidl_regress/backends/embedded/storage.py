@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import onnx_ir as ir
 
@@ -24,7 +25,7 @@ _FIRST_SETTING = {
 """From this position on, an operator's inputs are settings and not data."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Fusion:
     """Nodes that run as one layer: only what the last one makes is stored."""
 
@@ -36,7 +37,7 @@ class Fusion:
     def first(self) -> Layer:
         return self.layers[0]
 
-    @property
+    @cached_property
     def kind(self) -> str:
         """The operator that it amounts to."""
         op_types = [layer.node.op_type for layer in self.layers]
@@ -46,7 +47,7 @@ class Fusion:
             return "Gelu"
         return "LayerNormalization" if "Sqrt" in op_types[1:] else op_types[0]
 
-    @property
+    @cached_property
     def outputs(self) -> list[ir.Value]:
         return [value for value in self.layers[-1].node.outputs if value.name]
 
@@ -63,7 +64,11 @@ class Fusion:
         )
 
     def is_named_in(self, names: Collection[str]) -> bool:
-        return any(value.name in names for layer in self.layers for value in layer.node.outputs)
+        return any(name in names for name in self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [str(value.name) for layer in self.layers for value in layer.node.outputs]
 
 
 def fusions(graph: ir.Graph, setup: Setup, offloaded: Collection[str]) -> list[Fusion]:
