@@ -2,22 +2,23 @@
 
 It needs TIDL. FOLDER holds host.onnx, a healthy convolutional network that is valid at opsets 11 to 19, and
 host.npz, its inputs. A toy reads from the middle of the host, and its result is added back there.
-Defects that show in float are diagnosed at 8 bits, as a user would meet them.
+Defects that show in float are diagnosed at 8 bits, as a user would meet them, unless they show only in float.
 """
 
 import argparse
 import math
+import random
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from benchmarks.figures import Figure, absolute, count, main
-from tidl_regress.backends.tidl.backend import TidlBackend
-from tidl_regress.backends.tidl.installs import Install
+from benchmarks import real_tools
+from benchmarks.figures import Figure, count, main
 from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.catalog.toy import Toy
 from tidl_regress.compare import Array
@@ -32,7 +33,7 @@ from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import NAME_LISTS, Config
 from tidl_regress.outcome import Flow, Kind
-from tidl_regress.targets import Target, find_target
+from tidl_regress.targets import Target
 
 PREFIX = "toy_"
 LARGEST_TENSOR = 20_000
@@ -108,46 +109,43 @@ def trial(host: Job, toy: Toy, runner: Runner, target: Target, catalog: Catalog)
         return None, f"by itself it is {alone.kind}"
     job = plant(host, toy.job)
     subject = Subject(job, run_on_cpu(job.model, job.inputs))
-    fired = toy.case.suspects(view(job.model).graph, Config(target, job.options))
+    graph = view(job.model).graph
+    fired = toy.case.suspects(graph, Config(target, job.options))
     if not (suspects := {label(node) for node in fired if label(node).startswith(PREFIX)}):
         return None, "its trigger does not fire there"
     planted = subject.assess(runner.run(job, target).run)
     if planted.kind is not Kind.WRONG_OUTPUT:
         return None, str(planted)
-    if job.options.bits == 32:
-        subject = replace(subject, job=replace(job, options=job.options.updated({"tensor_bits": 8})))
+    narrow = job.options.updated({"tensor_bits": 8})
+    if job.options.bits == 32 and toy.case.suspects(graph, Config(target, narrow)):
+        subject = replace(subject, job=replace(job, options=narrow))
     found = diagnose(subject, runner, target, catalog)
-    blamed = [defect.layer.names for defect in found.defects]
+    blamed = [defect.suspects for defect in found.defects]
     is_right = any(suspects.intersection(names) for names in blamed)
     is_right &= all(any(name.startswith(PREFIX) for name in names) for names in blamed)
     is_named = any(each.case is toy.case for defect in found.defects for each in defect.cases)
     return is_right, f"{subject.job.options.bits} bits, {found.conclusion}, {blamed}{', named' * is_named}"
 
 
-def figures(
-    folder: Path, tools: Path, tools_python: Path, sdk: str, soc: str, no_planner: bool
-) -> Iterator[Figure]:
-    target, catalog = find_target(sdk, soc), load_catalog()
-    install = Install(
-        release=target.release.id, soc=soc, tools=tools, python=tools_python, no_planner=no_planner
-    )
-    host, results = model_subject(folder / "host.onnx", ModelOptions([folder / "host.npz"])), []
-    with Runner(TidlBackend({target: install}, timeout=600)) as runner:
+def figures(folder: Path, most: int, after: str, **tools: Any) -> Iterator[Figure]:
+    catalog, (runner, target) = load_catalog(), real_tools.open_tools(**tools)
+    host, results = model_subject(folder / "host.onnx", ModelOptions([folder / "host.npz"])), list[bool]()
+    drawn = sorted((toy for toy in toys(catalog) if toy.case.id > after), key=lambda toy: toy.case.id)
+    random.Random(0).shuffle(drawn)
+    with runner:
         alone = diagnose(host, runner, target, catalog).conclusion
         yield Figure("the host alone", alone, "no defect", alone is not Conclusion.DEFECT)
-        for toy in toys(catalog):
-            is_right, said = trial(host.job, toy, runner, target, catalog)
+        while drawn and len(results) < most:
+            is_right, said = trial(host.job, toy := drawn.pop(0), runner, target, catalog)
             print(f"{toy.case.id:45}{is_right!s:7}{said}", flush=True)
             results += [] if is_right is None else [is_right]
     yield count("planted defects put down to the right nodes", sum(results), len(results), at_least=0.95)
 
 
 def options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--tools", type=absolute, required=True, help="The tidl_tools folder")
-    parser.add_argument("--tools-python", type=absolute, required=True)
-    parser.add_argument("--sdk", default="11_02_04_00")
-    parser.add_argument("--soc", default="am68a")
-    parser.add_argument("--no-planner", action="store_true")
+    parser.add_argument("--most", type=int, default=30, help="So many defects, drawn with a fixed seed")
+    parser.add_argument("--after", default="", metavar="ID", help="Only cases that sort after this")
+    real_tools.add_options(parser)
 
 
 if __name__ == "__main__":

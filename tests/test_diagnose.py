@@ -10,10 +10,11 @@ import pytest
 from tests.double import Double, fault
 from tests.support import command, register
 from tidl_regress.backends.embedded import EmbeddedBackend
+from tidl_regress.backends.embedded.widths import WIDE_OUTPUTS, WIDE_WEIGHTS
 from tidl_regress.catalog import load_catalog
 from tidl_regress.diagnose.compiled import Compiled
-from tidl_regress.diagnose.precision import WIDE, Precision
-from tidl_regress.graphs import parse, weights
+from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
+from tidl_regress.graphs import floats, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
 from tidl_regress.harness.runner import Runner
@@ -61,7 +62,7 @@ def test_it_names_the_layer_that_loses_and_its_advice_makes_the_model_healthy(lo
     assert (ended.status, found["conclusion"], found["basis"]) == (1, "quantisation", "predicted")
     assert found["losses"][0]["tensor"] == "<i>c</i>"
     (advice,) = found["advice"]
-    assert (advice["options"][WIDE], advice["compiled"]["kind"]) == ("<i>c</i>", "ok")
+    assert (advice["options"][WIDE_OUTPUTS], advice["compiled"]["kind"]) == ("<i>c</i>", "ok")
     assert advice["share_of_macs_at_16_bits"] == pytest.approx((64 + 32) / (64 + 64 + 32))
     page = (tmp_path / "page.html").read_text()
     assert "&lt;i&gt;c" in page
@@ -74,7 +75,7 @@ def test_it_names_the_layer_that_loses_and_its_advice_makes_the_model_healthy(lo
 
 
 @pytest.mark.parametrize(
-    ("reader", "listed"), [("Conv(b, u)", "b"), ("Add(b, x)", "b,c"), ("HardSwish(b)", "b,c")]
+    ("reader", "listed"), [("Conv(b, u)", "b"), ("Add(b, x)", "b"), ("HardSwish(b)", "b,c")]
 )
 def test_a_list_takes_in_the_readers_that_go_wrong_between_two_widths(reader, listed):
     body = f"b = Conv(x, u) c = {reader} y = Conv(c, w)"
@@ -84,7 +85,34 @@ def test_a_list_takes_in_the_readers_that_go_wrong_between_two_widths(reader, li
     job = Job(model, seeded_inputs(model, count=1), Options())
     subject, target = Subject(job, run_on_cpu(model, job.inputs)), find_target("11_02_04_00", "am68a")
     compiled = Compiled.of(Runner(EmbeddedBackend()), subject, target)
-    assert ",".join(Precision(compiled, load_catalog()).widened(["b"])) == listed
+    mixed = MixedPrecision(compiled, job.options, load_catalog())
+    assert mixed.options(mixed.made_safe(Lists(frozenset("b")))) == {WIDE_OUTPUTS: listed}
+
+
+@pytest.mark.parametrize(
+    ("sdk", "soc", "advised"),
+    [
+        ("11_02_04_00", "am68a", {"accuracy_level", "advanced_options:quantization_scale_type"}),
+        ("11_02_04_00", "am68pa", {"accuracy_level", WIDE_WEIGHTS}),
+        ("10_01_04_00", "am68a", set()),
+    ],
+)
+def test_it_joins_the_options_that_the_target_has(sdk, soc, advised, tmp_path):
+    """One filter needs a scale of its own, and one frame needs the whole range."""
+    w, bias = weights(8, 8, 1, 1), floats(-1e3, *[0] * 7)
+    w[0] *= 100
+    body = "a = Conv(x, w, bias) b = Relu(a) y = Conv(b, v)"
+    model = parse(f"g (float[1,8,8,8] x) => (y) {{ {body} }}", w=w, bias=bias, v=weights(4, 8, 1, 1))
+    x = np.random.RandomState(0).uniform(-1, 1, (4, 8, 8, 8)).astype("f")
+    x[1:] *= 0.3
+    onnx.save(model, tmp_path / "m.onnx")
+    np.savez(tmp_path / "x.npz", x=x)
+    target = "--sdk", sdk, "--soc", soc
+    found = json.loads(
+        command("diagnose", tmp_path / "m.onnx", "--inputs", tmp_path / "x.npz", *target, "--json").out
+    )
+    assert {name for each in found["advice"][:1] for name in each["options"]} == advised
+    assert all(each["compiled"]["kind"] == "ok" for each in found["advice"][:1])
 
 
 def test_the_page_never_replaces_the_model(lossy):
@@ -105,6 +133,13 @@ def test_a_defect_takes_two_compiles_and_comes_with_its_case_and_a_reduce_comman
     monkeypatch.chdir(tmp_path)
     reduced = command(*shlex.split(defect["reduce"])[1:], "--max-checks", 3)
     assert "Reduced 3 nodes to 1 node in 3 checks: ConvTranspose." in reduced.out
+
+
+def test_a_defect_is_named_although_the_outputs_are_within_the_limit(tmp_path):
+    register(Double(tmp_path / "double").misbehave(fault("wrong")))
+    ended = command("diagnose", *decoder(tmp_path, group=2), "--limit", 1e6)
+    assert ended.status == 1
+    assert "A defect, in 1 layer. On these inputs the outputs are still within the limit." in ended.out
 
 
 def test_a_failed_compile_goes_to_triage(tmp_path):

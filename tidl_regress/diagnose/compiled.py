@@ -1,7 +1,7 @@
 """One compile of the model, with its outcome and its layers."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Compiled:
         if self.run.failure:
             return []
         if not (isinstance(backend, TidlBackend) and self.folder):
-            return self._predicted_layers()
+            return self.predicted_layers(self.options)
         try:
             with tempfile.TemporaryDirectory(prefix="tidl_") as keep:
                 return trace_layers(
@@ -66,9 +66,9 @@ class Compiled:
             self.why_untraced = str(error)
             return []
 
-    def _predicted_layers(self) -> list[TracedLayer]:
+    def predicted_layers(self, options: Options) -> list[TracedLayer]:
         """The tensors that healthy fixed point rounds stand in for traces."""
-        job = self.subject.job
+        job = replace(self.subject.job, options=options)
         if not (rounded := healthy_model(job, self.target, self.run.placement)):
             return []
         stored = [*rounded_tensors(rounded), *self.subject.reference[0]]

@@ -8,21 +8,25 @@ import onnx_ir as ir
 
 from tidl_regress.catalog import Catalog
 from tidl_regress.catalog.explain import Explanation, FailedModel
+from tidl_regress.compare import LIMITS, NOISE_MARGIN
+from tidl_regress.diagnose.advice import Advice, Adviser
 from tidl_regress.diagnose.compiled import Compiled
-from tidl_regress.diagnose.precision import WIDE, Advice, Loss, Precision
+from tidl_regress.diagnose.losses import Loss
 from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.graphs.view import view
 from tidl_regress.graphs.wiring import varying
 from tidl_regress.harness.layers import FLOORS, TracedLayer, faulty_layers
-from tidl_regress.harness.noise import is_quantised
+from tidl_regress.harness.noise import is_quantised, on_c7x
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
-from tidl_regress.options import Config, Options
+from tidl_regress.options import NAME_LISTS, Config, Options
 from tidl_regress.outcome import Kind, Outcome, Stage
 from tidl_regress.targets import Target
 
 TELLING_IN_FLOAT = 1 / 50
 """A smaller error in float, as a share of the floor in fixed point, does that model no harm."""
+REACH = 3
+"""So many nodes after a layer, one may still set that layer's range."""
 _WRONG = (Kind.WRONG_OUTPUT, Kind.WRONG_SHAPE)
 
 
@@ -40,10 +44,21 @@ class Defect:
     bits: int
     """Of the compile that shows it best. At 32 it is wrong even in float."""
     cases: Sequence[Explanation]
+    neighbours: Sequence[str] = ()
+    """Nodes around it that a known case says may have misled it."""
 
     @property
     def is_known(self) -> bool:
         return any(case.is_close for case in self.cases)
+
+    @property
+    def is_plain(self) -> bool:
+        """So that it counts even where the outputs do not suffer."""
+        return self.is_known or self.layer.error > max(LIMITS[16], NOISE_MARGIN**2 * self.layer.healthy)
+
+    @property
+    def suspects(self) -> list[str]:
+        return [*self.layer.names, *self.neighbours]
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,10 @@ class Diagnosis:
     """The greatest first."""
     advice: Sequence[Advice] = ()
     notes: Sequence[str] = ()
+
+    @property
+    def compiles(self) -> int:
+        return 1 + bool(self.second)
 
 
 def diagnose(
@@ -80,15 +99,19 @@ def diagnose(
     suspects = faulty_layers(given.layers, bits) if is_real else []
     notes = [f"There are no traces, since {given.why_untraced}."] if given.why_untraced else []
     in_float = None
-    if is_real and bits != 32 and (suspects or kind in _WRONG):
+    # Rounding can hide a defect. Only advice has a better use for the second compile.
+    if (
+        is_real
+        and bits != 32
+        and (suspects or kind is not Kind.ACCURACY_LOSS or _may_err_in_float(given, catalog))
+    ):
         say("Compiling in float, where no rounding hides a defect.")
-        narrow = {name: value for name, value in given.options.tidl.items() if "16bit_names" not in name}
-        in_float = compile_with(replace(given.options, tidl={**narrow, "tensor_bits": 32}), None)
+        in_float = compile_with(_in_float(given.options), None)
         if in_float.run.failure:
             notes.append(f"The compile in float ended in {in_float.outcome}.")
 
     defects = _defects(given, suspects, in_float, catalog)
-    if kind is Kind.OK and not any(defect.bits != bits for defect in defects):
+    if kind is Kind.OK and not any(defect.bits != bits or defect.is_plain for defect in defects):
         notes += [f"{each.layer.titles[-1]} is far off, but the outputs do not suffer." for each in defects]
         return Diagnosis(Conclusion.HEALTHY, given, in_float, notes=notes)
     can_be_rounding = kind is not Kind.WRONG_SHAPE and bits != 32 and given.layers
@@ -97,8 +120,8 @@ def diagnose(
     if not (given.layers and is_quantised(subject.job, given.run.placement)):
         return Diagnosis(Conclusion.QUANTISATION, given, notes=[*notes, *subject.advice(given.outcome)])
 
-    precision = Precision(given, catalog)
-    advice, second = precision.advice(), in_float
+    adviser = Adviser(given, catalog)
+    advice, second = adviser.advice(), in_float
     if kind is Kind.WRONG_OUTPUT:
         notes.append("No layer is faulty, but the error is far above the prediction: a defect may be hidden.")
     if advice and not second:
@@ -107,7 +130,19 @@ def diagnose(
         advice = _after_trying(advice, second, catalog)
         if second.outcome.kind in _WRONG and (spoilt := faulty_layers(second.layers, bits)):
             notes.append(f"With the advice, {spoilt[0].titles[-1]} is faulty. Diagnose with those options.")
-    return Diagnosis(Conclusion.QUANTISATION, given, second, (), precision.losses, advice, notes)
+    return Diagnosis(Conclusion.QUANTISATION, given, second, (), adviser.losses.ranked(), advice, notes)
+
+
+def _in_float(options: Options) -> Options:
+    narrow = {name: value for name, value in options.tidl.items() if "16bit_names" not in name}
+    return replace(options, tidl={**narrow, "tensor_bits": 32})
+
+
+def _may_err_in_float(given: Compiled, catalog: Catalog) -> bool:
+    model, placement = given.subject.job.model, given.run.placement
+    offloaded = on_c7x(model, placement) if placement else set()
+    nodes = [node for node in view(model).graph if label(node) in offloaded]
+    return any(each.is_close for each in _explaining(nodes, given, _in_float(given.options), catalog))
 
 
 def _defects(
@@ -133,27 +168,37 @@ def _defects(
     order = {name: at for at, node in enumerate(nodes) for name in node.output}
     found.sort(key=lambda pair: order[pair[0].tensor])
     graph = view(given.subject.job.model).graph
-    return [
-        Defect(layer, shown_by.options.bits, _cases(layer, graph, shown_by, catalog))
-        for layer, shown_by in found
-    ]
+    return [_explained(layer, graph, shown_by, catalog) for layer, shown_by in found]
 
 
-def _cases(layer: TracedLayer, graph: ir.Graph, compiled: Compiled, catalog: Catalog) -> list[Explanation]:
-    """Of its own nodes. Failing that, a node before it may have misled it, which is only a lead."""
-    configs, origin = [Config(compiled.target, compiled.options)], compiled.runner.backend.origin
-
-    def explaining(nodes: Sequence[Node]) -> list[Explanation]:
-        # One defect shows as any of these, by the sizes and by what follows it.
-        outcomes = (Outcome(kind, Stage.HOST) for kind in (*_WRONG, Kind.ACCURACY_LOSS))
-        failed = (FailedModel(nodes, configs, "", outcome, origin) for outcome in outcomes)
-        return [*{each.case: each for model in failed for each in model.explanations(catalog)}.values()]
-
-    own = explaining([node for node in graph if label(node) in layer.names])
+def _explained(layer: TracedLayer, graph: ir.Graph, compiled: Compiled, catalog: Catalog) -> Defect:
+    """By the cases of its own nodes. Failing that, by those of its neighbours, which are only leads."""
+    nodes, options = [node for node in graph if label(node) in layer.names], compiled.options
+    own = _explaining(nodes, compiled, options, catalog)
     if close := [each for each in own if each.is_close]:
-        return close
-    before = explaining([node for node in graph if any(made.name in layer.sources for made in node.outputs)])
-    return [*own, *(replace(each, is_close=False) for each in before if each.is_close)]
+        return Defect(layer, options.bits, close)
+    around, last = [node for node in graph if any(x.name in layer.sources for x in node.outputs)], nodes[-1:]
+    # In float no range is set, so what comes later has no say.
+    for _ in range(REACH if options.bits != 32 else 0):
+        around += (last := [reader for node in last for reader in node.successors()])
+    leads = [
+        (label(node), x)
+        for node in around
+        for x in _explaining([node], compiled, options, catalog)
+        if x.is_close
+    ]
+    cases = {each.case: replace(each, is_close=False) for each in (*own, *(lead for _, lead in leads))}
+    return Defect(layer, options.bits, [*cases.values()], [*dict(leads)])
+
+
+def _explaining(
+    nodes: Sequence[Node], compiled: Compiled, options: Options, catalog: Catalog
+) -> list[Explanation]:
+    configs, origin = [Config(compiled.target, options)], compiled.runner.backend.origin
+    # One defect shows as any of these, by the sizes and by what follows it.
+    outcomes = (Outcome(kind, Stage.HOST) for kind in (*_WRONG, Kind.ACCURACY_LOSS))
+    failed = (FailedModel(nodes, configs, "", outcome, origin) for outcome in outcomes)
+    return [*{each.case: each for model in failed for each in model.explanations(catalog)}.values()]
 
 
 def _after_trying(advice: Sequence[Advice], tried: Compiled, catalog: Catalog) -> list[Advice]:
@@ -161,9 +206,9 @@ def _after_trying(advice: Sequence[Advice], tried: Compiled, catalog: Catalog) -
     first = replace(advice[0], compiled=tried.outcome)
     if not (tried.outcome.kind is Kind.ACCURACY_LOSS and tried.options.bits == 8 and tried.layers):
         return [first, *advice[1:]]
-    kept = {name: value for name, value in first.options.items() if name != WIDE}
+    kept = {name: value for name, value in first.options.items() if name not in NAME_LISTS}
     more = [
         replace(each, options={**(kept if "tensor_bits" in each.options else first.options), **each.options})
-        for each in Precision(tried, catalog).advice()
+        for each in Adviser(tried, catalog).advice()
     ]
     return [first, *more, *advice[1:]]

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from tidl_regress.diagnose.advice import Advice
 from tidl_regress.diagnose.diagnosis import Conclusion, Defect, Diagnosis
-from tidl_regress.diagnose.precision import Advice
 from tidl_regress.harness.layers import TracedLayer
 from tidl_regress.outcome import Kind, Origin
 from tidl_regress.text import columns, counted, some
@@ -22,9 +22,12 @@ ReduceCommand = Callable[[Sequence[str], int], str]
 
 def headline(diagnosis: Diagnosis) -> str:
     faulty = counted(len(diagnosis.defects), "layer") if diagnosis.defects else "no layer that was traced"
+    harmless = " On these inputs the outputs are still within the limit." * (
+        diagnosis.given.outcome.kind is Kind.OK
+    )
     return {
         Conclusion.HEALTHY: "Healthy: the outputs are within the limit.",
-        Conclusion.DEFECT: f"A defect, in {faulty}.",
+        Conclusion.DEFECT: f"A defect, in {faulty}.{harmless}",
         Conclusion.QUANTISATION: "Quantisation: the outputs lose too much to rounding.",
         Conclusion.FAILED: "The C7x gave no outputs to look into.",
     }[diagnosis.conclusion]
@@ -35,7 +38,7 @@ def summary(diagnosis: Diagnosis, model: str) -> list[str]:
     limit = f"; the limit is {given.outcome.limit:g}" if given.outcome.limit else ""
     return [
         f"{model} on {given.target}, {given.options.bits} bits: {given.outcome}{limit}",
-        f"{origin.scope} {counted(1 + bool(diagnosis.second), 'compile')}.",
+        f"{origin.scope} {counted(diagnosis.compiles, 'compile')}.",
     ]
 
 
@@ -66,9 +69,11 @@ def _defects(diagnosis: Diagnosis, reduce: ReduceCommand) -> Iterator[str]:
             rounding = f"; rounding is predicted to give {layer.healthy:.2g}" * (defect.bits != 32)
             yield some(layer.titles, MOST_LAYERS)
             yield f"  its own error {width}: {layer.own and layer.own.detail}{rounding}"
+            if defect.neighbours:
+                yield f"  it may have been misled by {some(defect.neighbours, MOST_LAYERS)}"
         for each in group[0].cases:
             yield str(each)
-            if each.is_close:
+            if each.is_close or group[0].neighbours:
                 way_out = " ".join(
                     re.sub(r"```.*?```", "", each.case.sections["What to do"], flags=re.S).split()
                 )
@@ -76,8 +81,9 @@ def _defects(diagnosis: Diagnosis, reduce: ReduceCommand) -> Iterator[str]:
                     f"Way out: {way_out}", WIDTH, initial_indent="  ", subsequent_indent="  "
                 )
         if not group[0].is_known:
-            yield "It matches no known case, so it may be new. To get a toy that you can share:"
-            yield f"  {reduce(group[0].layer.names, group[0].bits)}"
+            doubt = "That is only a lead" if group[0].cases else "It matches no known case"
+            yield f"{doubt}, so the defect may be new. To get a toy that you can share:"
+            yield f"  {reduce(group[0].suspects, group[0].bits)}"
         yield ""
     if not groups:
         yield f"To find it by search: {reduce((), diagnosis.given.options.bits)}"
@@ -122,7 +128,7 @@ def as_json(
         "backend": origin,
         "basis": origin.basis,
         "conclusion": diagnosis.conclusion,
-        "compiles": 1 + bool(diagnosis.second),
+        "compiles": diagnosis.compiles,
         "outcome": {
             name: getattr(given.outcome, name) for name in ("kind", "stage", "detail", "error", "limit")
         },
@@ -130,9 +136,10 @@ def as_json(
             {
                 **_layer(defect.layer),
                 "bits": defect.bits,
+                "neighbours": defect.neighbours,
                 "matches": [each.case.id for each in defect.cases if each.is_close],
                 "resembles": [each.case.id for each in defect.cases if not each.is_close],
-                "reduce": reduce(defect.layer.names, defect.bits),
+                "reduce": reduce(defect.suspects, defect.bits),
             }
             for defect in diagnosis.defects
         ],

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import onnx
 from onnx import helper
+from onnx.numpy_helper import from_array, to_array
 
 from tidl_regress.compare import LIMITS, NOISE_MARGIN, Array, Distance, Frames, compare
 from tidl_regress.graphs.cpu import run_on_cpu
@@ -26,6 +27,8 @@ MOST_CLIPPED = 1 / 4
 """Of a tensor's greatest value, by a healthy calibration."""
 OUTLIERS = 0.01
 """So small a share of its values may be cut off by any amount."""
+MOST_BIAS_LOST = 1 / 5
+"""At 8 bits a bias is scaled by a whole factor, rounded down. This much was seen on a source build."""
 FLOAT_STEP = 2.0**-23
 """The CPU's own Sigmoid is no more exact than this, however small its values are."""
 GARBAGE = 1.0
@@ -74,7 +77,8 @@ def examine(
     model: onnx.ModelProto, inputs: Frames, traced: Traced, rounded: onnx.ModelProto | None, bits: int
 ) -> list[TracedLayer]:
     """In the model's order. `rounded` is the model in healthy fixed point, unless it runs in float."""
-    return _Examination(model, inputs, traced, rounded, bits).layers()
+    with np.errstate(all="ignore"):  # a stale trace holds anything
+        return _Examination(model, inputs, traced, rounded, bits).layers()
 
 
 def faulty_layers(layers: Sequence[TracedLayer], bits: int) -> list[TracedLayer]:
@@ -119,7 +123,8 @@ class _Examination:
         if not self._fits(tensor):
             return not all(map(self._fits, readers))
         return any(
-            self._layer(name, without=tensor).error > BORNE_OUT * self._layer(name).error for name in readers
+            _squares(self._layer(name, without=tensor)) > BORNE_OUT * _squares(self._layer(name))
+            for name in readers
         )
 
     def _layer(self, tensor: str, without: str = "") -> TracedLayer:
@@ -148,8 +153,22 @@ class _Examination:
         step = self._step(layer)
         shifted = [values + STEPS_OFF * step * (values != 0) for values in due] if step else due, due
         pairs = predicted, shifted, (_saturated(seen, due, step), due)
-        healthy = max(self._distance(tensor, *pair).coarse_error for pair in pairs)
-        return replace(layer, healthy=healthy, step=step)
+        layer = replace(layer, healthy=max(self._distance(tensor, *x).coarse_error for x in pairs), step=step)
+        if self._bits == 8 and layer.is_faulty(FLOORS[8]) and self._fits(tensor):
+            short = self._distance(tensor, self._with_short_bias(layer, nodes), due).coarse_error
+            return replace(layer, healthy=max(layer.healthy, short))
+        return layer
+
+    def _with_short_bias(self, layer: TracedLayer, nodes: Sequence[onnx.NodeProto]) -> Values:
+        """`due`, with as much of a convolution's bias lost as the trace shows and a whole factor can lose."""
+        biases = {x for node in nodes if node.op_type == "Conv" for x in node.input[2:] if x in self._weights}
+        if not biases or layer.due[0].dtype.kind != "f":
+            return layer.due
+        short = {x: from_array(to_array(self._weights[x]) * (1 - MOST_BIAS_LOST), x) for x in biases}
+        shortest = self._run(nodes, layer.sources, layer.tensor, self._seen, short)
+        way, error = np.subtract(shortest, layer.due), np.subtract(layer.seen, layer.due)
+        share = np.nan_to_num((way * error).sum() / np.square(way).sum()).clip(0, 1)
+        return [*(layer.due + share * way)]
 
     def _step(self, layer: TracedLayer) -> float:
         levels = np.unique(layer.seen[0])
@@ -178,22 +197,23 @@ class _Examination:
         sources: Sequence[str],
         tensor: str,
         known: Mapping[str, Values],
+        changed: Mapping[str, onnx.TensorProto] | None = None,
     ) -> Values:
         # A node with two outputs may be run again for the second, when the first is a source.
         fed = [name for name in sources if not any(name in node.output for node in nodes)]
         types = {name: self._exact[name][0].dtype for name in fed}
+        weights = {**self._weights, **(changed or {})}
         graph = helper.make_graph(
             nodes,
             "layer",
             [helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(types[n]), None) for n in fed],
             [onnx.ValueInfoProto(name=tensor)],
-            [self._weights[n] for n in {n for node in nodes for n in reads(node)} if n in self._weights],
+            [weights[n] for n in {n for node in nodes for n in reads(node)} if n in weights],
         )
         part = helper.make_model(
             graph, ir_version=max(self._model.ir_version, 4), opset_imports=self._model.opset_import
         )
-        with np.errstate(invalid="ignore"):
-            frames = [{n: known[n][at].astype(types[n]) for n in fed} for at in range(len(known[tensor]))]
+        frames = [{n: known[n][at].astype(types[n]) for n in fed} for at in range(len(known[tensor]))]
         return [frame[tensor] for frame in run_on_cpu(part, frames)]
 
     def _nearest(self, tensor: str, right: Values) -> Values:
@@ -205,15 +225,22 @@ class _Examination:
 
     def _distance(self, tensor: str, seen: Values, right: Values) -> Distance:
         """Of the worst frame, so that a layer's error does not depend on how many were traced."""
-        with np.errstate(all="ignore"):
-            found = [
-                compare([{tensor: got}], [{tensor: due}], self._meant).outputs[tensor]
-                for got, due in zip(seen, right, strict=True)
-            ]
+        found = [
+            compare([{tensor: got}], [{tensor: due}], self._meant).outputs[tensor]
+            for got, due in zip(seen, right, strict=True)
+        ]
         return max(found, key=lambda each: math.inf if math.isnan(each.coarse_error) else each.coarse_error)
 
     def _fits(self, tensor: str) -> bool:
         return [got.shape for got in self._seen[tensor]] == [right.shape for right in self._exact[tensor]]
+
+
+def _squares(layer: TracedLayer) -> float:
+    """Its own error by no scale, since a false trace changes the scale too."""
+    if not layer.own or not math.isfinite(layer.error) or layer.due[0].dtype.kind != "f":
+        return layer.error
+    pairs = zip(layer.seen, layer.due, strict=True)
+    return sum(float(np.nansum(np.square(got.ravel() - right.ravel(), dtype=float))) for got, right in pairs)
 
 
 def _saturated(seen: Values, due: Values, step: float) -> Values:

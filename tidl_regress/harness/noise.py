@@ -37,9 +37,12 @@ def healthy_model(job: Job, target: Target, placement: Placement | None) -> onnx
     """The model as healthy fixed point would run it. None if nothing of it is in fixed point."""
     if not (placement and is_quantised(job, placement)):
         return None
-    # By exclusion, since the optimiser may have renamed the nodes that were offloaded.
-    offloaded = set(every_node(job.model).offloaded).difference(placement.arm)
-    return in_fixed_point(job.model, job.inputs, Config(target, job.options), offloaded)
+    return in_fixed_point(job.model, job.inputs, Config(target, job.options), on_c7x(job.model, placement))
+
+
+def on_c7x(model: onnx.ModelProto, placement: Placement) -> set[str]:
+    """By exclusion, since the optimiser may have renamed the nodes that were offloaded."""
+    return set(every_node(model).offloaded).difference(placement.arm)
 
 
 def every_node(model: onnx.ModelProto) -> Placement:

@@ -1,0 +1,129 @@
+"""Which layers lose the most to fixed point, and why."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+import onnx
+from onnx import helper
+
+from tidl_regress.backends.embedded.storage import WEIGHTED
+from tidl_regress.compare import Frames, compare
+from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
+from tidl_regress.graphs.meanings import meanings
+from tidl_regress.harness.layers import TracedLayer, Values
+
+GREATEST_EFFECT = 100.0
+"""Stands for an infinite one too, so that effects can be added up."""
+
+Effects = dict[str, float]
+"""By tensor, the error that the outputs would have if that tensor alone were off."""
+
+
+class Cause(StrEnum):
+    CLIPPED = "clipped by calibration"
+    RANGE = "a wide range in one tensor"
+    WEIGHTS = "outlying weights or biases"
+
+
+@dataclass(frozen=True)
+class Loss:
+    layer: TracedLayer
+    effect: float
+    """The error that the outputs would have if this layer alone were in fixed point."""
+    cause: Cause
+
+
+class Losses:
+    """Adds one layer's error at a time to the float model, and measures the outputs."""
+
+    def __init__(self, model: onnx.ModelProto, inputs: Frames, layers: Sequence[TracedLayer]) -> None:
+        self._layers = {
+            layer.tensor: layer
+            for layer in layers
+            if layer.due and layer.due[0].dtype == np.float32 and 0 < layer.error < np.inf
+        }
+        self._inputs, self._reference = inputs, run_on_cpu(model, inputs)
+        self._noisy, self._meant = _with_errors(model, self._layers), meanings(model)
+
+    @cached_property
+    def as_seen(self) -> Effects:
+        return self._effects(lambda layer: layer.seen)
+
+    @cached_property
+    def if_wide(self) -> Effects:
+        """More bits undo all but the clipping."""
+        return self._effects(_clipped)
+
+    @cached_property
+    def if_rounded(self) -> Effects:
+        """With exact weights."""
+        return self._effects(lambda layer: _on_its_grid(layer, 0.5))
+
+    @cached_property
+    def if_truncated(self) -> Effects:
+        return self._effects(lambda layer: _on_its_grid(layer, 0))
+
+    def ranked(self) -> list[Loss]:
+        """The greatest first."""
+        losses = (Loss(layer, self.as_seen[name], self._cause(name)) for name, layer in self._layers.items())
+        return sorted(losses, key=lambda loss: -loss.effect)
+
+    def _cause(self, name: str) -> Cause:
+        whole, clipped, stored = self.as_seen[name], self.if_wide[name], self.if_rounded[name]
+        has_weights = any(node.op_type in WEIGHTED for node in self._layers[name].nodes)
+        if has_weights and whole > 2 * stored:
+            return Cause.WEIGHTS
+        return Cause.CLIPPED if clipped > stored / 2 else Cause.RANGE
+
+    def _effects(self, values: Callable[[TracedLayer], Values]) -> Effects:
+        none = {_error_of(name): np.zeros((), np.float32) for name in self._layers}
+        errors = {
+            name: [(got - due).astype(np.float32) for got, due in zip(values(layer), layer.due, strict=True)]
+            for name, layer in self._layers.items()
+        }
+        errors = {name: each for name, each in errors.items() if any(error.any() for error in each)}
+        fed = [
+            {**frame, **none, _error_of(name): error}
+            for name, each in errors.items()
+            for frame, error in zip(self._inputs, each, strict=True)
+        ]
+        outputs = frames_on_cpu(self._noisy, fed)
+        effects = dict.fromkeys(self._layers, 0.0)
+        for name in errors:
+            found = compare([next(outputs) for _ in self._inputs], self._reference, self._meant)
+            effects[name] = min(found.error, GREATEST_EFFECT)
+        return effects
+
+
+def _clipped(layer: TracedLayer) -> Values:
+    """Less the values that lie well beyond any in the trace."""
+    low, high = np.min(layer.seen) - 2 * layer.step, np.max(layer.seen) + 2 * layer.step
+    return [due.clip(low, high) for due in layer.due]
+
+
+def _on_its_grid(layer: TracedLayer, carry: float) -> Values:
+    step = layer.step
+    return [np.floor(values / step + carry) * step for values in _clipped(layer)] if step else layer.due
+
+
+def _error_of(tensor: str) -> str:
+    return f"{tensor}:error"
+
+
+def _with_errors(model: onnx.ModelProto, tensors: Collection[str]) -> onnx.ModelProto:
+    """With an input for each of these tensors, which is added to it."""
+    noisy = onnx.ModelProto()
+    noisy.CopyFrom(model)
+    graph, nodes = noisy.graph, list(noisy.graph.node)
+    graph.ClearField("node")
+    for node in nodes:
+        made = [name for name in node.output if name in tensors]
+        node.output[:] = [f"{name}:exact" if name in tensors else name for name in node.output]
+        graph.node.append(node)
+        for name in made:
+            graph.node.append(helper.make_node("Add", [f"{name}:exact", _error_of(name)], [name]))
+            graph.input.append(helper.make_tensor_value_info(_error_of(name), onnx.TensorProto.FLOAT, None))
+    return noisy
