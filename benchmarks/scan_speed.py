@@ -1,7 +1,7 @@
 """Times `scan` and `fix` on real networks, beside `onnx.load` with shape inference.
 
 FOLDER is for the models of benchmarks.real_models.
-The API's figures leave out the imports. Its first call reads the cases; a later one is given the catalog.
+The API's figures leave out the imports. Its first call reads the cached cases; a later one is given them.
 """
 
 import shlex

@@ -24,7 +24,9 @@ def suite(*arguments: str) -> tuple[timing.Cost, int, int]:
     """With the number of items, and of those that ran."""
     report = Path("run.json").absolute()
     with chdir(CHECKOUT):
-        cost = timing.python("-m", "pytest", "-p", "no:cacheprovider", "--report", report, *arguments)
+        cost = timing.python(
+            "-m", "pytest", "-p", "no:cacheprovider", "--report", report, *arguments, by_the_clock=True
+        )
     results = RunReport.read(report).results
     return cost, len(results), sum(result.outcome is not None for result in results)
 

@@ -1,4 +1,4 @@
-"""Wall time and peak memory of a command, or of a call of the Python API, in a fresh process."""
+"""CPU time and peak memory of a command, or of a call of the Python API, in a fresh process."""
 
 import shlex
 import shutil
@@ -24,9 +24,9 @@ class Cost(NamedTuple):
         return f"{self.seconds:7.3f} s {self.megabytes:5.0f} MB"
 
 
-def python(*arguments: object, clear: str = "") -> Cost:
+def python(*arguments: object, clear: str = "", by_the_clock: bool = False) -> Cost:
     """`clear` is a folder to remove before each try."""
-    return _best(["program", sys.executable, *map(str, arguments)], clear)
+    return _best(["program", sys.executable, *map(str, arguments)], clear, by_the_clock)
 
 
 def command(line: str, *, clear: str = "") -> Cost:
@@ -46,11 +46,10 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _best(arguments: list[str], clear: str) -> Cost:
+def _best(arguments: list[str], clear: str, by_the_clock: bool = False) -> Cost:
     """Other work on the machine only ever adds time, so the quickest try is the truest."""
     costs: list[Cost] = []
-    end = time.monotonic() + ENOUGH_SECONDS
-    while len(costs) < TRIES and time.monotonic() < end:
+    while len(costs) < TRIES and sum(cost.seconds for cost in costs) < ENOUGH_SECONDS:
         if clear:
             shutil.rmtree(clear, ignore_errors=True)
         ended = subprocess.run(
@@ -58,5 +57,6 @@ def _best(arguments: list[str], clear: str) -> Cost:
         )
         if ended.returncode or "Traceback (most recent call last)" in ended.stderr:
             sys.exit(f"{shlex.join(arguments[1:])} failed:\n{ended.stderr[-2000:]}")
-        costs.append(Cost(*map(float, ended.stdout.split())))
+        wall, cpu, megabytes = map(float, ended.stdout.split())
+        costs.append(Cost(wall if by_the_clock else cpu, megabytes))
     return min(costs)
