@@ -1,10 +1,13 @@
 import os
 import shutil
+from dataclasses import replace
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.double import Double
+from tidl_regress.catalog import PACKAGED_CASES, Case
 from tidl_regress.files import HOME_VARIABLE, cache_home
 
 settings.register_profile(
@@ -25,14 +28,30 @@ def _no_tools_of_the_user(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _packaged_cases_are_parsed_once():
+    """Hundreds of commands read them, and no test edits them. Each command still gets a case of its own."""
+    read, read_once, packaged = Case.read, cache(Case.read), PACKAGED_CASES.resolve()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Case, "read", lambda at: replace(read_once(at)) if at.parent == packaged else read(at))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """The folders of the cache that are slow to fill, and that hold no result of a run."""
+    RUNTIMES.mkdir(parents=True, exist_ok=True)
+    return {"runtimes": RUNTIMES, **{name: tmp_path_factory.mktemp(name) for name in ("cases", "triage")}}
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """An empty list of installs and an empty cache."""
+def home(tmp_path_factory, shared_cache, monkeypatch):
+    """An empty list of installs, and a cache with no runs."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv(HOME_VARIABLE, str(folder))
-    RUNTIMES.mkdir(parents=True, exist_ok=True)
     (folder / "cache").mkdir()
-    (folder / "cache" / "runtimes").symlink_to(RUNTIMES)
+    for name, shared in shared_cache.items():
+        (folder / "cache" / name).symlink_to(shared)
     return folder
 
 
