@@ -50,9 +50,12 @@ def test_a_remembered_status_is_the_same_and_follows_the_runs_and_the_toy(tmp_pa
         patch.delattr("tidl_regress.catalog.status.status")
         assert remembered() == observed
 
-    (case / "runs").rename(case / "put_aside")
+    runs = {path: path.read_bytes() for path in case.glob("runs/*")}
+    for path in runs:
+        path.write_text('{"format": 1, "observations": []}')
     assert remembered().grade is not Grade.SOURCE_BUILD
-    (case / "put_aside").rename(case / "runs")
+    for path, content in runs.items():
+        path.write_bytes(content)
     assert remembered() == observed
     edit(case / "model.py", "floats(3, ", "floats(5, ")
     assert remembered().grade is not Grade.SOURCE_BUILD

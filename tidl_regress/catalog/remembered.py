@@ -7,9 +7,10 @@ import hashlib
 import os
 import pickle
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,24 +47,29 @@ class _Shelf:
 class _RememberingCatalog(Catalog):
     def __init__(self, cases: dict[str, Case], shelf: _Shelf) -> None:
         super().__init__(dict(cases))
-        self._packaged, self._shelf = frozenset(cases.values()), shelf
+        self._packaged = frozenset(cases.values())
+        # A case reads its runs once, so they are stamped once, and before that.
+        self._shelf_of = cache(
+            lambda case: _Shelf(shelf.folder / "statuses", shelf.stamp + _stamp(_files(case.folder / "runs")))
+        )
 
     def statuses(self, case: Case, settings: Sequence[Setting]) -> list["Status"]:
         # A release that the table lacks may come again with another parent.
         if case not in self._packaged or not all(target.release.row for target, _, _ in settings):
             return super().statuses(case, settings)
         keys = [(target.release.id, target.soc.name, flow, bits) for target, flow, bits in settings]
-        known = self._shelf.get(shelved := f"statuses/{case.id}") or {}
+        known = self._shelf_of(case).get(case.id) or {}
         if new := {key: setting for key, setting in zip(keys, settings, strict=True) if key not in known}:
             known.update(zip(new, super().statuses(case, [*new.values()]), strict=True))
-            self._shelf.put(shelved, known)
+            self._shelf_of(case).put(case.id, known)
         return [known[key] for key in keys]
 
 
 def packaged_catalog() -> Catalog:
-    """All is worked out again when a case, a run, the code or a library has changed."""
+    """All is worked out again when a case, the code or a library has changed."""
     root = packaged_root()
-    shelf = _Shelf(cache_home() / "cases" / hashlib.sha256(bytes(root)).hexdigest()[:16], _stamp(root))
+    folder = cache_home() / "cases" / hashlib.sha256(bytes(root)).hexdigest()[:16]
+    shelf = _Shelf(folder, _stamp(_sources(root)))
     if not (cases := shelf.get("cases")):
         catalog = load_catalog()
         if catalog.broken:
@@ -75,19 +81,26 @@ def packaged_catalog() -> Catalog:
     return _RememberingCatalog(cases, shelf)
 
 
-def _stamp(root: Path) -> bytes:
-    libraries = [spec.origin for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin]
-    marks = [sys.version, *(f"{file} {Path(file).stat().st_ctime_ns}" for file in libraries)]
-    return hashlib.sha256(os.fsencode("\0".join([*marks, *_marks(root), *_marks(_PACKAGE)]))).digest()
+def _sources(root: Path) -> Iterator[str]:
+    """All but the runs, which only a status depends on. A folder stands for the list of its files."""
+    yield from (spec.origin for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin)
+    for name in sorted(os.listdir(root)):  # noqa: PTH208 - pathlib would double the time, here and below
+        yield from (f"{root}/{name}{part}" for part in ("", "/case.md", "/model.py"))
+    yield from _files(_PACKAGE)
 
 
-def _marks(folder: Path | str) -> Iterator[str]:
-    """Of each file below it. pathlib would double the time."""
-    try:
-        for entry in list(os.scandir(folder)):
-            if entry.is_file():
-                yield f"{entry.path} {entry.stat().st_ctime_ns} {entry.stat().st_size}"
-            elif entry.is_dir() and not entry.name.startswith(("__pycache__", "packaged_")):
-                yield from _marks(entry.path)
-    except OSError:
-        yield os.urandom(8).hex()  # nothing that is kept can be trusted
+def _files(top: Path) -> Iterator[str]:
+    for folder, below, names in os.walk(top):
+        below[:] = [name for name in below if not name.startswith(("__pycache__", "packaged_"))]
+        yield from (f"{folder}/{name}" for name in names)
+
+
+def _stamp(files: Iterable[str]) -> bytes:
+    marks = [sys.version]
+    for file in files:
+        try:
+            status = os.stat(file)  # noqa: PTH116
+        except OSError:
+            continue
+        marks.append(f"{file} {status.st_ctime_ns} {status.st_size}")
+    return hashlib.sha256(os.fsencode("\0".join(marks))).digest()

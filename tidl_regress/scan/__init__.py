@@ -10,6 +10,7 @@ from tidl_regress.backends.tidl.installs import Registry
 from tidl_regress.catalog import Catalog
 from tidl_regress.catalog.remembered import packaged_catalog
 from tidl_regress.errors import UserError
+from tidl_regress.garbage import LARGE_SCAN, rare_collection
 from tidl_regress.graphs.shapes import Shapes
 from tidl_regress.options import FOLDER_OPTIONS, Config, Options, OptionValue
 from tidl_regress.scan.gate import Gate
@@ -25,6 +26,7 @@ Model = Path | str | onnx.ModelProto
 GivenOptions = Options | Mapping[str, OptionValue | Path] | None
 
 
+@rare_collection(LARGE_SCAN)
 def scan(
     model: Model,
     sdk: str,

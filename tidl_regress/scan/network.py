@@ -10,7 +10,6 @@ from pathlib import Path
 
 import onnx
 import onnx_ir as ir
-from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 from tidl_regress.errors import UserError
 from tidl_regress.graphs.load import adopt_model, errors_about, read_model, with_weights
@@ -130,6 +129,8 @@ class Network:
 
 def rewritten(trial: Network) -> Network:
     """The network that `trial.viewed` has become, less what is now unused."""
+    from onnx_ir.passes.common import RemoveUnusedNodesPass  # Slow to load, and a scan does without.
+
     model, graph = trial.viewed, trial.viewed.graph
     lists_weights = model.ir_version < 4  # where every initializer is an input too
     for value in [v for v in graph.inputs if lists_weights and v.is_initializer()]:

@@ -1,9 +1,7 @@
 """Builds a copy of the site into a folder, from a checkout or an installed package."""
 
-import gc
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +17,7 @@ from tidl_regress.checkout import CHECKOUT
 from tidl_regress.destinations import Destinations
 from tidl_regress.errors import UserError
 from tidl_regress.files import write_whole
+from tidl_regress.garbage import rare_collection
 from tidl_regress.site.content import write_sources
 from tidl_regress.text import printable
 
@@ -33,7 +32,7 @@ def build_site(out: Path, private: Sequence[Path] = (), *, strict: bool = False)
     """Writes the pages as files, and then runs MkDocs. A build that fails leaves `out` as it was."""
     out = Destinations().folder("-o", out)
     earlier = _earlier_build(out)
-    with _rare_collection(), TemporaryDirectory() as sources, TemporaryDirectory() as fresh:
+    with rare_collection(200_000), TemporaryDirectory() as sources, TemporaryDirectory() as fresh:
         broken = write_sources(load_catalog(private), Path(sources))
         warn_of(broken)
         if broken and strict:
@@ -59,17 +58,6 @@ def build_site(out: Path, private: Sequence[Path] = (), *, strict: bool = False)
                 folder.rmdir()
         for path, source in built.items():
             write_whole(path, source.read_bytes())
-
-
-@contextmanager
-def _rare_collection() -> Iterator[None]:
-    """Nearly all that a build makes lives to its end, so looking for garbage often only takes time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def warn_of(broken: Sequence[UserError]) -> None:

@@ -9,6 +9,7 @@ import typer
 from tidl_regress.cli.commands import AsJson, CaseFolders, new_app, open_catalog, remark, show
 from tidl_regress.cli.run_options import Bits, CompileOptions, FlowName, Optimiser, Shapes
 from tidl_regress.errors import UserError
+from tidl_regress.garbage import LARGE_SCAN
 
 if TYPE_CHECKING:
     from tidl_regress.scan.gate import Gate
@@ -65,7 +66,7 @@ def scan(
     from tidl_regress.scan.network import Network
     from tidl_regress.targets.names import entries, is_span
 
-    gc.set_threshold(1_000_000)  # a large graph is that many objects, and none is garbage
+    gc.set_threshold(LARGE_SCAN)  # to the end of the process, or putting it back would start a search
     options, resized = _without_input_keys(options or []) if flow.lower() == "tidlrt" else (options, ())
     scanners = open_scanners(
         sdk, soc, bits, options, optimiser, flow, ignore, cases, Gate(max_arm_nodes, max_subgraphs)
