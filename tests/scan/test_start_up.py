@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.scan.models import conv_relu, report, write_case
-from tests.support import edit
+from tests.scan.models import centernet_decoder, conv_relu, report, save, write_case
+from tests.support import Ended, command, edit
 from tidl_regress.catalog import PACKAGED_CASES, Case
 from tidl_regress.catalog.remembered import packaged_catalog
 from tidl_regress.catalog.status import Grade, status
@@ -77,6 +77,14 @@ def test_an_answer_about_a_node_is_kept_only_while_its_graph_is_unchanging():
         assert window(conv) is window(conv)
     del conv.attributes["pads"]
     assert window(conv).pads == (0, 0, 0, 0)
+
+
+def test_a_scan_that_ends_at_once_has_given_all_its_output_and_its_status(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    typed = ["scan", save(centernet_decoder(), tmp_path), "--sdk", "9.2", "--soc", "am68a", "--json"]
+    ended = subprocess.run([sys.executable, "-m", "tidl_regress", *typed], capture_output=True, text=True)
+    assert Ended(ended.returncode, ended.stdout, ended.stderr) == command(*typed)
+    assert ended.returncode == 1
 
 
 def test_sympy_waits_until_symbolic_sizes_need_it():

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SECTIONS = ("What you see", "Cause", "What to do")
 ID_PATTERN = re.compile(r"[a-z0-9][a-z0-9_]*")
 
-_LAYOUT = re.compile(r"\s*```toml[ \t]*\n(.*?)^```\s*^# +([^\n]+)\n(.*)", re.S | re.M)
+_LAYOUT = r"(?sm)\s*```toml[ \t]*\n(.*?)^```\s*^# +([^\n]+)\n(.*)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Case:
             raise UserError(f"{folder}: a case's folder is its id: use lower-case letters, digits and _")
         try:
             # Text pasted from a forum brings no-break spaces, which TOML and headings do not take for spaces.
-            layout = _LAYOUT.match(path.read_text("utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
+            layout = re.match(_LAYOUT, path.read_text("utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
             if not layout:
                 raise UserError("expected a ```toml block, then a `# Title` line")
             # The fence's own line is kept, so that TOML errors give the file's line numbers.

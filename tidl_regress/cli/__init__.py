@@ -88,6 +88,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except OSError:
             _drop_output()
         sys.exit(2)
+    except SystemExit as ending:
+        if arguments is None and sys.argv[1:2] == ["scan"] and ending.code in (0, 1):
+            # Taking the modules apart is a twentieth of a scan, whose output `invoke` has flushed.
+            atexit.register(os._exit, ending.code)
+        raise
 
 
 def _drop_output() -> None:

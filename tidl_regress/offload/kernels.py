@@ -1,6 +1,5 @@
 """Which nodes a release's ONNX Runtime cannot run on Arm. It may accept an opset and lack part of it."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ import onnx
 from tidl_regress.graphs.view import opset
 from tidl_regress.graphs.wiring import all_graphs
 from tidl_regress.targets import Release
+from tidl_regress.targets.compiled import read_toml
 
 
 def without_kernel(model: onnx.ModelProto, release: Release) -> dict[str, str]:
@@ -41,7 +41,7 @@ def _missing(runtime: str, version: int) -> dict[str, tuple[int, list[str]]]:
 
 @cache
 def _table() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_name("missing_kernels.toml").read_text())
+    return read_toml(Path(__file__).with_name("missing_kernels.toml"))
 
 
 def _stated_types(model: onnx.ModelProto) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,6 @@ from tidl_regress.catalog import Case
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import FLOW_NAMES, Status, variants_for
-from tidl_regress.catalog.toy import toy_of
 from tidl_regress.catalog.variant import Variant
 from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.offload import Prediction
@@ -67,6 +66,8 @@ def _needs_offload(case: Case, status: Status, config: Config, variants: Sequenc
     was_placed = seen is not None and seen.placement is not None
     if not was_placed and case.header.stage not in {Stage.HOST, Stage.BOARD}:
         return False
+    from tidl_regress.catalog.toy import toy_of  # Most scans build no toy.
+
     toys = (toy_of(case, variant.name, config.options.flow) for variant in variants if case.has_toy)
     return all(toy.is_offloaded(config.target) is not False for toy in toys)
 
