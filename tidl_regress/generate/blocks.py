@@ -7,37 +7,33 @@ import numpy as np
 
 from tidl_regress.generate.builder import Builder, Tensor, require
 from tidl_regress.generate.layout import split, with_axes
-from tidl_regress.generate.operators import RECIPES, quantised
-from tidl_regress.generate.recipe import BLOCKS, PLANES
+from tidl_regress.generate.operators import RECIPES
+from tidl_regress.generate.recipe import BLOCKS, PLANES, TOKENS
 from tidl_regress.graphs import floats
 
-__all__ = ["BLOCKS"]
 
-TOKENS = (3,)
-
-
-def _conv(g: Builder, x: Tensor, out: int = 0, size: int = 1, stride: int = 1, group: int = 1) -> Tensor:
+def conv(g: Builder, x: Tensor, out: int = 0, size: int = 1, stride: int = 1, group: int = 1) -> Tensor:
     out = out or x.shape[1]
     operands = g.weights(out, x.shape[1] // group, size, size), None if g.dice.one_in(4) else g.bias(out)
     window = {"kernel_shape": [size] * 2, "strides": [stride] * 2, "pads": [(size - 1) // 2] * 4}
     return g.node("Conv", x, *operands, group=group, dilations=[1, 1], **window)
 
 
-def _either_way(g: Builder, name: str, *operands: Tensor | np.ndarray | float) -> Tensor:
+def either_way(g: Builder, name: str, *operands: Tensor | np.ndarray | float) -> Tensor:
     return g.node(name, *operands[:: g.dice.pick(1, 1, -1)])
 
 
-def _one_of(g: Builder, *steps: Callable[[], Tensor]) -> Tensor:
+def one_of(g: Builder, *steps: Callable[[], Tensor]) -> Tensor:
     return g.dice.pick(*steps)()
 
 
-def _linear(g: Builder, x: Tensor, out: int) -> Tensor:
-    return _either_way(
+def linear(g: Builder, x: Tensor, out: int) -> Tensor:
+    return either_way(
         g, "Add", g.node("MatMul", x, g.weights(x.shape[-1], out, fan_in=x.shape[-1])), g.bias(out)
     )
 
 
-def _activation(g: Builder, x: Tensor) -> Tensor:
+def activation(g: Builder, x: Tensor) -> Tensor:
     name = g.dice.pick("Relu", "Relu", "Relu", "Clip", "LeakyRelu", "PRelu", "silu", "hard_swish")
     return g.node(name, x, 0.0, 6.0) if name == "Clip" else (RECIPES | BLOCKS)[name](g, x)
 
@@ -77,13 +73,13 @@ _chain("dense", 16, "Gemm MatMul", "- Add BatchNormalization", "Relu Sigmoid Sof
 @BLOCKS.of("silu", 8)
 def _silu(g: Builder, x: Tensor, _: str) -> Tensor:
     scaled = g.node("Mul", x, 1.702) if g.dice.one_in(4) else x
-    return _either_way(g, "Mul", x, g.node("Sigmoid", scaled))
+    return either_way(g, "Mul", x, g.node("Sigmoid", scaled))
 
 
 @BLOCKS.of("hard_swish", 8)
 def _hard_swish(g: Builder, x: Tensor, _: str) -> Tensor:
     if g.dice.one_in(2):
-        return _either_way(g, "Mul", x, g.node("HardSigmoid", x, alpha=1 / 6, beta=g.dice.maybe(0.5)))
+        return either_way(g, "Mul", x, g.node("HardSigmoid", x, alpha=1 / 6, beta=g.dice.maybe(0.5)))
     return g.node("Div", g.node("Mul", x, g.node("Clip", g.node("Add", x, 3.0), 0.0, 6.0)), 6.0)
 
 
@@ -119,23 +115,23 @@ def _layer_norm(g: Builder, x: Tensor, _: str) -> Tensor:
 @BLOCKS.of("squeeze_excite", 12, PLANES)
 def _squeeze_excite(g: Builder, x: Tensor, _: str) -> Tensor:
     pooled = with_axes(g, "ReduceMean", x, [2, 3]) if g.dice.one_in(3) else g.node("GlobalAveragePool", x)
-    widened = _conv(g, g.node("Relu", _conv(g, pooled, 8)), x.shape[1])
-    return _either_way(g, "Mul", x, g.node(g.dice.pick("Sigmoid", "HardSigmoid"), widened))
+    widened = conv(g, g.node("Relu", conv(g, pooled, 8)), x.shape[1])
+    return either_way(g, "Mul", x, g.node(g.dice.pick("Sigmoid", "HardSigmoid"), widened))
 
 
 @BLOCKS.of("residual", 24, PLANES)
 def _residual(g: Builder, x: Tensor, _: str) -> Tensor:
     stride, width = g.dice.pick(1, 1, 2), g.dice.pick(8, 16)
-    inner = _activation(g, _conv(g, x, width, g.dice.pick(1, 3)))
-    inner = _conv(g, inner, width, g.dice.pick(3, 3, 5), stride, g.dice.pick(1, width, width, 2))
+    inner = activation(g, conv(g, x, width, g.dice.pick(1, 3)))
+    inner = conv(g, inner, width, g.dice.pick(3, 3, 5), stride, g.dice.pick(1, width, width, 2))
     inner = RECIPES["BatchNormalization"](g, inner) if g.dice.one_in(3) else inner
-    joined = _either_way(g, "Add", _conv(g, inner, x.shape[1]), x if stride == 1 else _conv(g, x, stride=2))
+    joined = either_way(g, "Add", conv(g, inner, x.shape[1]), x if stride == 1 else conv(g, x, stride=2))
     return g.node("Relu", joined) if g.dice.one_in(2) else joined
 
 
 @BLOCKS.of("classifier", 12, PLANES)
 def _classifier(g: Builder, x: Tensor, _: str) -> Tensor:
-    x = g.node("GlobalAveragePool", x) if g.dice.pick(True, True, False) else _conv(g, x, 4, 3, 2)
+    x = g.node("GlobalAveragePool", x) if g.dice.pick(True, True, False) else conv(g, x, 4, 3, 2)
     flat = g.node("Flatten", x, axis=1) if g.dice.one_in(2) else g.node("Reshape", x, [x.shape[0], -1])
     scores = g.node("Gemm", flat, g.weights(10, flat.shape[1]), g.dice.uniform([10], -0.05, 0.05), transB=1)
     return g.node("Softmax", scores, axis=1) if g.dice.one_in(2) else scores
@@ -144,8 +140,8 @@ def _classifier(g: Builder, x: Tensor, _: str) -> Tensor:
 @BLOCKS.of("convolutional_classifier", 12, PLANES)
 def _convolutional_classifier(g: Builder, x: Tensor, _: str) -> Tensor:
     pool, kernel = g.dice.pick(("GlobalAveragePool", None), ("AveragePool", x.shape[2:]))
-    scores = _conv(g, g.node(pool, x, kernel_shape=kernel), 10)
-    return _one_of(
+    scores = conv(g, g.node(pool, x, kernel_shape=kernel), 10)
+    return one_of(
         g,
         lambda: scores,
         lambda: g.node("Flatten", scores),
@@ -155,7 +151,7 @@ def _convolutional_classifier(g: Builder, x: Tensor, _: str) -> Tensor:
 
 @BLOCKS.of("product_then_transpose", 16, (3, 4))
 def _product_then_transpose(g: Builder, x: Tensor, _: str) -> Tensor:
-    y = _linear(g, x, 16) if g.dice.one_in(2) else RECIPES["MatMul"](g, x)
+    y = linear(g, x, 16) if g.dice.one_in(2) else RECIPES["MatMul"](g, x)
     return g.node("Transpose", y, perm=[*range(y.rank - 2), y.rank - 1, y.rank - 2])
 
 
@@ -171,7 +167,7 @@ def _fixed_warp(g: Builder, x: Tensor, _: str) -> Tensor:
 def _wide_upsampling(g: Builder, x: Tensor, _: str) -> Tensor:
     roi, factor = floats() if g.opset < 13 else None, g.dice.pick(8, 8, 16)
     return g.node(
-        "Resize", _conv(g, x, 3), roi, floats(1, 1, factor, factor), mode=g.dice.pick("nearest", "linear")
+        "Resize", conv(g, x, 3), roi, floats(1, 1, factor, factor), mode=g.dice.pick("nearest", "linear")
     )
 
 
@@ -179,9 +175,7 @@ def _wide_upsampling(g: Builder, x: Tensor, _: str) -> Tensor:
 def _self_attention(g: Builder, x: Tensor, _: str) -> Tensor:
     batch, tokens, heads = *x.shape[:2], g.dice.pick(1, 2, 4)
     query, key, value = (
-        g.node(
-            "Transpose", g.node("Reshape", _linear(g, x, heads * 8), [batch, tokens, heads, 8]), perm=order
-        )
+        g.node("Transpose", g.node("Reshape", linear(g, x, heads * 8), [batch, tokens, heads, 8]), perm=order)
         for order in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
     )
     scores = g.node(g.dice.pick("Mul", "Div"), g.node("MatMul", query, key), 0.75)
@@ -191,7 +185,7 @@ def _self_attention(g: Builder, x: Tensor, _: str) -> Tensor:
 
 @BLOCKS.of("feed_forward", 8, TOKENS)
 def _feed_forward(g: Builder, x: Tensor, _: str) -> Tensor:
-    return g.node("Add", x, _linear(g, BLOCKS["gelu"](g, _linear(g, x, 32)), x.shape[-1]))
+    return g.node("Add", x, linear(g, BLOCKS["gelu"](g, linear(g, x, 32)), x.shape[-1]))
 
 
 @BLOCKS.of("patch_embedding", 12, PLANES)
@@ -224,7 +218,7 @@ def _patch_merging(g: Builder, x: Tensor, _: str) -> Tensor:
 
 @BLOCKS.of("channel_shuffle pixel_shuffle", 8, PLANES)
 def _shuffle(g: Builder, x: Tensor, name: str) -> Tensor:
-    x = _conv(g, x, 16, g.dice.pick(1, 3)) if x.shape[1] % 4 or g.dice.one_in(2) else x
+    x = conv(g, x, 16, g.dice.pick(1, 3)) if x.shape[1] % 4 or g.dice.one_in(2) else x
     batch, channels, height, width = x.shape
     if name == "channel_shuffle":
         parted, order, joined = [2, channels // 2], [0, 2, 1, 3, 4], [height, width]
@@ -236,9 +230,9 @@ def _shuffle(g: Builder, x: Tensor, name: str) -> Tensor:
 
 @BLOCKS.of("cross_stage", 10, PLANES)
 def _cross_stage(g: Builder, x: Tensor, _: str) -> Tensor:
-    kept, worked = split(g, _activation(g, _conv(g, x, 16)), 1, [8, 8])
-    inner = g.node("Add", worked, _activation(g, _conv(g, worked, size=3)))
-    return _conv(g, g.node("Concat", kept, worked, inner, axis=1), 8)
+    kept, worked = split(g, activation(g, conv(g, x, 16)), 1, [8, 8])
+    inner = g.node("Add", worked, activation(g, conv(g, worked, size=3)))
+    return conv(g, g.node("Concat", kept, worked, inner, axis=1), 8)
 
 
 @BLOCKS.of("pyramid", 12, PLANES)
@@ -246,16 +240,16 @@ def _pyramid(g: Builder, x: Tensor, _: str) -> Tensor:
     if g.dice.one_in(3):
         size = g.dice.pick(3, 5)
         pooled = g.node("MaxPool", x, kernel_shape=[size] * 2, pads=[size // 2] * 4, strides=[1, 1])
-        return _conv(g, g.node("Concat", x, pooled, axis=1), 8)
+        return conv(g, g.node("Concat", x, pooled, axis=1), 8)
     require(not (x.shape[2] % 2 or x.shape[3] % 2))
-    coarse, roi = _activation(g, _conv(g, x, size=3, stride=2)), floats() if g.opset < 13 else None
+    coarse, roi = activation(g, conv(g, x, size=3, stride=2)), floats() if g.opset < 13 else None
     fine = g.node("Resize", coarse, roi, floats(1, 1, 2, 2), mode=g.dice.pick("nearest", "linear"))
     return g.node("Add", x, fine) if g.dice.one_in(2) else g.node("Concat", fine, x, axis=1)
 
 
 @BLOCKS.of("detector_head", 12, PLANES)
 def _detector_head(g: Builder, x: Tensor, _: str) -> Tensor:
-    levels, batch = [_conv(g, x, 12, 3, stride) for stride in (1, 2)], x.shape[0]
+    levels, batch = [conv(g, x, 12, 3, stride) for stride in (1, 2)], x.shape[0]
     if g.dice.one_in(2):  # SSD
         rows = [
             g.node("Reshape", g.node("Transpose", each, perm=[0, 2, 3, 1]), [batch, -1, 6]) for each in levels
@@ -269,12 +263,12 @@ def _detector_head(g: Builder, x: Tensor, _: str) -> Tensor:
 
 @BLOCKS.of("segmentation_head", 6, PLANES)
 def _segmentation_head(g: Builder, x: Tensor, _: str) -> Tensor:
-    return g.node("ArgMax", RECIPES["Resize"](g, _conv(g, x, 5)), axis=1, keepdims=1)
+    return g.node("ArgMax", RECIPES["Resize"](g, conv(g, x, 5)), axis=1, keepdims=1)
 
 
 @BLOCKS.of("channels_last", 8, PLANES)
 def _channels_last(g: Builder, x: Tensor, _: str) -> Tensor:
-    inner = _activation(g, _conv(g, g.node("Transpose", x, perm=[0, 3, 1, 2]), 8, 3))
+    inner = activation(g, conv(g, g.node("Transpose", x, perm=[0, 3, 1, 2]), 8, 3))
     return g.node("Transpose", inner, perm=[0, 2, 3, 1])
 
 
@@ -289,8 +283,8 @@ def _computed_shape(g: Builder, x: Tensor, _: str) -> Tensor:
 @BLOCKS.of("no_op", 24, PLANES)
 def _no_op(g: Builder, x: Tensor, _: str) -> Tensor:
     """What exporters leave behind, and layers that amount to a simpler one."""
-    x, roi = _conv(g, x, 8, 3), floats() if g.opset < 13 else None
-    x = _one_of(
+    x, roi = conv(g, x, 8, 3), floats() if g.opset < 13 else None
+    x = one_of(
         g,
         lambda: g.node(g.dice.pick("Identity", "Dropout"), x),
         lambda: g.node(g.dice.pick("Div", "Mul"), x, 1.0),
@@ -301,29 +295,6 @@ def _no_op(g: Builder, x: Tensor, _: str) -> Tensor:
         lambda: g.node("Resize", x, roi, floats(1, 1, 1, 1)),
         lambda: g.node("Reshape", x, list(x.shape)),
         lambda: g.node("Pad", x, [0, 0, *[g.dice.pick(0, -1)] * 2] * 2),
-        lambda: _conv(g, x, group=8),
+        lambda: conv(g, x, group=8),
     )
-    return _activation(g, x)
-
-
-@BLOCKS.of("prequantised", 16, PLANES, [13, 18])
-def _prequantised(g: Builder, x: Tensor, _: str) -> Tensor:
-    g.needs |= {
-        "tensor_bits": 8,
-        "advanced_options:quantization_scale_type": 4,
-        "advanced_options:prequantized_model": 1,
-    }
-    x, size, channels = quantised(g, x), g.dice.pick(1, 3), x.shape[1]
-    whole = g.dice.uniform((channels, channels, size, size), -127, 127).astype(np.int8)
-    each = g.dice.pick((), (channels,))
-    steps = g.gains(*each) / np.float32(128 * size * math.sqrt(channels))
-    kernel = g.node("DequantizeLinear", whole, np.asarray(steps), np.zeros(each, np.int8), axis=0)
-    y = g.node("Conv", x, kernel, g.bias(channels), kernel_shape=[size] * 2, pads=[size // 2] * 4)
-    y = quantised(g, g.node("Relu", y) if g.dice.one_in(2) else y)
-    return _one_of(
-        g,
-        lambda: y,
-        lambda: quantised(g, g.node("Add", x, y)),
-        lambda: quantised(g, g.node("Concat", x, y, axis=1)),
-        lambda: quantised(g, g.node("MaxPool", y, kernel_shape=[2, 2], strides=[2, 2])),
-    )
+    return activation(g, x)

@@ -7,11 +7,11 @@ from functools import partial
 from onnx import TensorProto
 
 from tidl_regress.errors import UserError, nearest
-from tidl_regress.generate.blocks import BLOCKS
+from tidl_regress.generate import blocks, prequantised, sampling, variants  # noqa: F401 - they enter their blocks
 from tidl_regress.generate.builder import Builder, Generated, Shape, Tensor, require
 from tidl_regress.generate.dice import Dice
 from tidl_regress.generate.operators import RECIPES
-from tidl_regress.generate.recipe import ANY_RANK, Recipe
+from tidl_regress.generate.recipe import ANY_RANK, BLOCKS, Recipe
 from tidl_regress.targets.names import entries
 
 OPSETS = (11, 11, 13, 13, 13, 18, 18, 18, 19)

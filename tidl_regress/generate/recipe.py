@@ -10,6 +10,9 @@ Step = TypeVar("Step", bound=Callable[..., Tensor])
 
 ANY_RANK = (2, 3, 3, 4, 4, 4, 4, 4, 4, 5, 6)
 PLANES = (4,)
+TOKENS = (3,)
+BEFORE_19 = (11, 13, 18)
+"""The opsets in which ONNX Runtime 1.15 has a kernel for every common operator."""
 
 
 @dataclass(frozen=True)
