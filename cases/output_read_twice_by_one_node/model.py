@@ -1,5 +1,5 @@
-from tidl_regress.graphs import variable_inputs
-from tidl_regress.offload import stays_on_arm
+from tidl_regress.graphs import comes_from
+from tidl_regress.offload import leaves_subgraph
 from tidl_regress.rewrites.fences import fence_inputs
 from tidl_regress.toys.patterns import spelt_out
 
@@ -11,20 +11,15 @@ def toy(outputs="features, y", op="Mul"):
     return spelt_out(f"features = Relu(x) [twice] y = {op}(features, features)", outputs)
 
 
-def leaves_subgraph(value, config):
-    maker = value.producer()
-    # A Softmax writes floats itself, so its output gets no conversion.
-    if maker is None or maker.op_type == "Softmax" or stays_on_arm(maker, config):
-        return False
-    return value.is_graph_output() or any(stays_on_arm(reader, config) for reader in value.consumers())
-
-
 def trigger(node, config):
-    values = variable_inputs(node)
-    if config.bits == 32 or len(set(values)) == len(values):
+    repeated = [at for at, value in enumerate(node.inputs) if value in node.inputs[:at]]
+    if not repeated or config.bits == 32:
         return False
     is_converted = int(config.options.tidl["advanced_options:add_data_convert_ops"]) & 2
-    return is_converted and any(values.count(each) > 1 and leaves_subgraph(each, config) for each in values)
+    # A Softmax writes floats itself, so its output gets no conversion.
+    return is_converted and any(
+        leaves_subgraph(node, at, config) and not comes_from(node, "Softmax", index=at) for at in repeated
+    )
 
 
 def symptom(node, config):

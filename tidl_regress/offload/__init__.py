@@ -1,6 +1,6 @@
 """Which nodes each release takes for the C7x, and how it cuts them into subgraphs."""
 
-from tidl_regress.offload.limits import on_arm, refused_by, stays_on_arm
+from tidl_regress.offload.limits import leaves_subgraph, on_arm, refused_by, stays_on_arm
 from tidl_regress.offload.operators import OPERATORS
 from tidl_regress.offload.prediction import Prediction, predict
 from tidl_regress.offload.rule import Rule
@@ -11,6 +11,7 @@ __all__ = [
     "OPERATORS",
     "Prediction",
     "Rule",
+    "leaves_subgraph",
     "on_arm",
     "predict",
     "refused_by",

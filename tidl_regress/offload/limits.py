@@ -6,7 +6,7 @@ from functools import cache
 
 from tidl_regress.graphs.affine import OnArm
 from tidl_regress.graphs.answers import answered_once
-from tidl_regress.graphs.nodes import Node
+from tidl_regress.graphs.nodes import Node, input_value, producer
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.patterns import is_fused
 from tidl_regress.offload.rule import Rule, stopping
@@ -56,6 +56,14 @@ def stays_on_arm(node: Node, config: Config) -> bool:
     layer = Layer(node, Setup.of(config))
     first = next(stopping(in_force(node.op_type, layer.setup.target, config.bits), layer), None)
     return first is not None and not first.fatal and not is_fused(layer)
+
+
+def leaves_subgraph(node: Node, index: int, config: Config) -> bool:
+    """Whether an input that TIDL makes is also an output of the model, or is read on Arm."""
+    value, maker = input_value(node, index), producer(node, index)
+    if value is None or maker is None or stays_on_arm(maker, config):
+        return False
+    return value.is_graph_output() or any(stays_on_arm(reader, config) for reader in value.consumers())
 
 
 def on_arm(config: Config) -> OnArm:
