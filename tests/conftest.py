@@ -29,6 +29,14 @@ def _no_tools_of_the_user(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _children_keep_their_bytecode():
+    """Or each would compile the project and pytest's plugins again, which takes longer than its work."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _packaged_cases_are_parsed_once():
     """Hundreds of commands read them, and no test edits them. Each command still gets a case of its own."""
     read, read_once, packaged = Case.read, cache(Case.read), PACKAGED_CASES.resolve()
