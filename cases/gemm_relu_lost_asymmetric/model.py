@@ -27,7 +27,8 @@ def trigger(node, config):
     if not is_asymmetric(config) or variable_inputs(node) != [node.inputs[0]] or is_vector_gemm(node):
         return False
     bias = merged_bias(node) if node.op_type == "MatMul" else None
-    clip, relu = only_reader(bias or node, "Clip"), only_reader(bias or node, "Relu")
-    if clip and (clip_bounds(clip) or (-1,))[0] == 0:
+    relu = only_reader(bias or node, "Relu")
+    clip = only_reader(relu or bias or node, "Clip")
+    if clip and (relu or (clip_bounds(clip) or (-1,))[0] == 0):
         return needs_no_zero_point(clip, config.bits)
     return bool(relu and (bias or node.op_type == "Gemm")) and needs_no_zero_point(relu, config.bits)

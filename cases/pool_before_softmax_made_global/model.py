@@ -1,6 +1,6 @@
 import math
 
-from tidl_regress.graphs import comes_from, gives_model_output, input_shape, parse
+from tidl_regress.graphs import attribute, comes_from, gives_model_output, input_shape, opset_of, parse
 from tidl_regress.graphs.neighbours import has_other_readers
 from tidl_regress.graphs.tensors import is_map
 
@@ -14,7 +14,15 @@ def toy(pool="AveragePool"):
 
 
 def trigger(node, config):
-    shape = input_shape(node)
-    is_row = math.prod(shape[2:]) > 1 and not is_map(shape)
-    is_float = config.bits == 32 or gives_model_output(node)
-    return is_row and is_float and comes_from(node, "AveragePool") and not has_other_readers(node)
+    shape, is_float = input_shape(node), config.bits == 32 or gives_model_output(node)
+    if not is_float or not shape or is_map(shape) or has_other_readers(node):
+        return False
+    if math.prod(shape[2:]) > 1:
+        return comes_from(node, "AveragePool")
+    is_pooled = comes_from(node, "AveragePool") or comes_from(node, "GlobalAveragePool")
+    return (
+        is_pooled
+        and len(shape) == 4
+        and shape[1] > 1
+        and attribute(node, "axis", -1 if opset_of(node) >= 13 else 1) % 4 > 1
+    )

@@ -70,7 +70,9 @@ def _unsigned_inputs(matmul: Layer) -> int | None:
 
 
 def _is_clipped_to_unsigned(matmul: Layer) -> bool:
-    """A Clip is merged into the MatMul; a Relu stays a layer of its own."""
+    """A Clip is merged into the MatMul; a Relu stays a layer of its own, unless a Clip takes it in."""
+    if relu := only_reader(matmul.node, "Relu"):
+        return only_reader(relu, "Clip") is not None
     clip = only_reader(matmul.node, "Clip")
     low = None if clip is None else attribute(clip, "min", constant(clip, 1))
     return low is not None and bool(low == 0)
