@@ -2,6 +2,7 @@ import numpy as np
 
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.nodes import input_value
+from tidl_regress.graphs.precision import is_asymmetric
 from tidl_regress.rewrites.fixed_point import give_norm_a_bias
 
 TWIN = {"has_bias": True}
@@ -23,6 +24,10 @@ def toy(has_bias=False):
 
 def trigger(node, config):
     return config.bits != 32 and input_value(node, 2) is None
+
+
+def symptom(node, config):
+    return "wrong-output" if is_asymmetric(config) else None
 
 
 rewrite = give_norm_a_bias

@@ -8,7 +8,6 @@ from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import FLOW_NAMES, Status, variants_for
 from tidl_regress.catalog.variant import Variant
 from tidl_regress.graphs.nodes import Node, label
-from tidl_regress.graphs.precision import is_asymmetric
 from tidl_regress.offload import Prediction
 from tidl_regress.options import Config
 from tidl_regress.outcome import Basis, Stage
@@ -27,9 +26,6 @@ def graded(
     symptoms = {variant.failure.symptom for variant in variants}
     symptom = case.symptom_at(suspects, config) or (symptoms.pop() if len(symptoms) == 1 else header.symptom)
     nodes = list(map(label, suspects))
-    alike = [v for v in variants if is_asymmetric(Config(config.target, v.options)) == is_asymmetric(config)]
-    symptoms = {variant.failure.symptom for variant in alike or variants}
-    symptom = symptoms.pop() if len(symptoms) == 1 else header.symptom
     doubts, is_remote = list(_doubts(status, is_broad)), _is_far(status, config, is_broad)
     if symptom is Symptom.FALLBACK:
         # Where nodes go is what the prediction knows best, so only direct evidence outranks it.
