@@ -202,3 +202,22 @@ def test_outlying_weights_are_not_hidden_among_zeros(tmp_path, catalog):
     )
     result = fix(model, tmp_path / "out.onnx", "11_02_04_00", "am68a", catalog=catalog)
     assert (result.changes, result.advised.config.options.tidl["accuracy_level"]) == ((), 2)
+
+
+@pytest.mark.parametrize("active", ["Relu(a)", "HardSwish(a)", "Mul(a, gate)"])
+def test_faint_channels_come_to_fill_their_tensor(tmp_path, catalog, active):
+    gains = np.geomspace(1, 1000, 8, dtype="float32").reshape(8, 1, 1, 1)
+    model = parse(
+        f"""net (float[1,8,8,8] x) => (y) {{
+            a = Conv(x, w, b)  gate = Sigmoid(a)  c = {active}  y = Conv<group=8, kernel_shape=[3,3]>(c, d)
+        }}""",
+        opset=14,
+        w=weights(8, 8, 1, 1) / gains,
+        b=weights(8) / gains.ravel(),
+        d=weights(8, 1, 3, 3) * gains,
+    )
+    result = fix(model, tmp_path / "out.onnx", SDK, "am68a", options={"tensor_bits": 16}, catalog=catalog)
+    written = assert_same(result.output, model)
+    read = written.graph.node[-1].input[0]
+    peaks = np.abs(run_on_cpu(written, seeded_inputs(model, count=1), [read])[0][read]).max((0, 2, 3))
+    assert peaks.max() < 20 * peaks[peaks > 0].min()

@@ -1,6 +1,6 @@
 """A case's ways out: its rewrite, and compile options that are ready to paste."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from tidl_regress.catalog import Case
@@ -18,6 +18,8 @@ CALIBRATION = "calibration"
 """Stands in for a case's id, beside the option that every model gains from at 16 bits."""
 _WHOLE_RANGE = ("accuracy_level", 2)
 """Other levels average the frames' extremes. What then saturates is far more than 16 bits round away."""
+_ITERATIONS, _ENOUGH_ITERATIONS = "advanced_options:calibration_iterations", 10
+"""The fewest that TI recommends. A run takes fewer by default, since they are most of its time."""
 OPTIMISER_OFF = (
     "session_options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL"
 )
@@ -58,6 +60,12 @@ def all_options(scan: Scan) -> dict[str, OptionValue]:
     return {name: value for wanted in options_for(scan).values() for name, value in wanted.items()}
 
 
+def longer_calibration(config: Config) -> dict[str, OptionValue]:
+    """Against a loss at 16 bits, where steady offsets are much of the error. At 8 it is seldom enough."""
+    is_short = config.bits == 16 and int(config.options.tidl[_ITERATIONS]) < _ENOUGH_ITERATIONS
+    return {_ITERATIONS: _ENOUGH_ITERATIONS} if is_short else {}
+
+
 def is_advised(finding: Finding, scan: Scan) -> bool:
     """A mere possibility is not worth a loss of offload, or a change to how the user compiles."""
     ends_compile = finding.symptom is Symptom.COMPILE_ERROR and scan.compile_errors.keys() >= {*finding.nodes}
@@ -72,13 +80,14 @@ def is_advised(finding: Finding, scan: Scan) -> bool:
 
 def lines_to_paste(scan: Scan) -> dict[str, list[str]]:
     """Python for the script that compiles the model, by case."""
-    lines = {
-        case: [f"compile_options[{name!a}] = {value!a}" for name, value in wanted.items()]
-        for case, wanted in options_for(scan).items()
-    }
+    lines = {case: as_python(wanted) for case, wanted in options_for(scan).items()}
     return lines | {
         found.case.id: [OPTIMISER_OFF] for found in scan.findings if is_about_optimiser(found.case)
     }
+
+
+def as_python(options: Mapping[str, OptionValue]) -> list[str]:
+    return [f"compile_options[{name!a}] = {value!a}" for name, value in options.items()]
 
 
 def _saturates_needlessly(config: Config) -> bool:

@@ -17,7 +17,7 @@ from tidl_regress.scan.draft import FOLDING, Draft
 from tidl_regress.scan.equivalence import Original
 from tidl_regress.scan.network import IN_MEMORY, Network
 from tidl_regress.scan.offloading import macs
-from tidl_regress.scan.remedies import advised_options, all_options, rewrite_of
+from tidl_regress.scan.remedies import advised_options, all_options, longer_calibration, rewrite_of
 from tidl_regress.scan.result import AppliedRewrite, Fix, Scan
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.scan.version import Version
@@ -67,6 +67,8 @@ def _with_options_tried(fix: Fix, written: Network, scanner: Scanner, request: R
     fix = replace(fix, advised=scanned_with(advice) if advice else None)
     if not (request and (run := confirm(fix.advised or fix.after, request))):
         return fix
+    if run.is_loss:
+        every_option |= longer_calibration(scanner.config)
     has_shown = run.outcome and not run.is_right and every_option != advice
     return replace(fix, run=run, rerun=confirm(scanned_with(every_option), request) if has_shown else None)
 

@@ -10,7 +10,14 @@ from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.status import status
 from tidl_regress.scan.arm import nameless, on_arm
-from tidl_regress.scan.remedies import CALIBRATION, is_advised, lines_to_paste, rewrite_of
+from tidl_regress.scan.remedies import (
+    CALIBRATION,
+    as_python,
+    is_advised,
+    lines_to_paste,
+    longer_calibration,
+    rewrite_of,
+)
 from tidl_regress.scan.result import Confirmation, Finding, Fix, Level, Scan
 from tidl_regress.text import columns, counted, some
 
@@ -184,12 +191,17 @@ def _errors(scan: Scan, unfold: bool) -> Iterator[str]:
 
 def _options(fix: Fix) -> Iterator[str]:
     after, is_needed = fix.after, bool(fix.rerun and fix.rerun.is_right)
-    if to_paste := lines_to_paste(after):
-        yield from ("", "Ways out that are options, to paste where the model is compiled:")
     advised = {CALIBRATION, *(found.case.id for found in after.findings if is_advised(found, after))}
     others = "advised, and needed in the run below" if is_needed else "only if it shows"
-    for case, lines in to_paste.items():
-        yield from (f"{line}  # {case}: {'advised' if case in advised else others}" for line in lines)
+    lines = [
+        f"{line}  # {case}: {'advised' if case in advised else others}"
+        for case, to_paste in lines_to_paste(after).items()
+        for line in to_paste
+    ]
+    if fix.run and fix.run.is_loss:
+        lines += [f"{line}  # or more: {others}" for line in as_python(longer_calibration(after.config))]
+    if lines:
+        yield from ("", "Ways out that are options, to paste where the model is compiled:", *lines)
     if scan := fix.rerun.predicted if fix.rerun and is_needed else fix.advised:
         yield f"With the advised ones: {_verdict(scan)}"
 

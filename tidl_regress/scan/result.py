@@ -157,9 +157,13 @@ class Confirmation:
         return self.outcome is not None and self.outcome.kind in {Kind.OK, Kind.FALLBACK}
 
     @property
+    def is_loss(self) -> bool:
+        return self.outcome is not None and self.outcome.kind is Kind.ACCURACY_LOSS
+
+    @property
     def failed(self) -> bool:
         """A loss that healthy rounding explains is no defect, and no rewrite would cure it."""
-        return not self.outcome or not (self.is_right or self.outcome.kind is Kind.ACCURACY_LOSS)
+        return not (self.is_right or self.is_loss)
 
 
 @dataclass(frozen=True)
