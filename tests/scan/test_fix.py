@@ -194,6 +194,25 @@ def test_weights_that_pytorch_shares_through_identity_are_rewritten(tmp_path):
     assert (fixed.after.findings, fixed.after.prediction.placement.arm) == ((), ())
 
 
+@pytest.mark.parametrize("options", [{}, {"accuracy_level": 1}])
+def test_a_defect_that_an_option_avoids_keeps_no_node_on_arm(tmp_path, catalog, options):
+    model = parse(
+        """net (float[1,8,8,8] x) => (float[1,8,10,10] y) {
+            half = Concat<axis=0>(outer, inner)
+            pads = Tile(half, twice)
+            padded = Pad(x, pads)
+            [conv] y = Conv<kernel_shape=[1,1]>(padded, w)
+        }""",
+        outer=np.array([0, 0]),
+        inner=np.array([1, 1]),
+        twice=np.array([2]),
+        w=np.eye(8, dtype="float32").reshape(8, 8, 1, 1) * 20,
+    )
+    result = fix(model, tmp_path / "out.onnx", "11_02_04_00", "am68a", options=options, catalog=catalog)
+    assert "conv" in result.before.prediction.reasons
+    assert (result.after.prediction.reasons, result.advised.config.options.tidl["accuracy_level"]) == ({}, 2)
+
+
 def test_outlying_weights_are_not_hidden_among_zeros(tmp_path, catalog):
     outlying = weights(16, 1, 3, 3) / 100
     outlying[0, 0, 1, 1] = 20

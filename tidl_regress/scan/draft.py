@@ -28,6 +28,7 @@ from tidl_regress.scan.result import AppliedRewrite, Finding, Level
 from tidl_regress.scan.scanner import Scanner
 from tidl_regress.scan.version import (
     Version,
+    excused,
     exposed_to,
     harm_is_unknown,
     new_defects,
@@ -211,15 +212,15 @@ class Draft:
                         new = self._rewritten(new, case, nodes)
         # Of some defects only a fix is known, and no harm. That is no reason to keep a likely one.
         is_cure = troubles(new)[0] < troubles(old)[0]
-        met = [c for c in new_defects(old.scan, new.scan, spared) if not (is_cure and harm_is_unknown(c))]
-        if met:
+        defects = new_defects(old.scan, excused(new, spared).scan, spared)
+        if met := [case for case in defects if not (is_cure and harm_is_unknown(case))]:
             raise CannotRewrite(f"it would lead into {', '.join(case.id for case in met)}")
         lacked = set(without_kernel(old.network.model, release).values())
         if set(without_kernel(new.network.model, release).values()) - lacked:
             new = self._loadable(new)
         if added := set(without_kernel(new.network.model, release).values()) - lacked:
             raise CannotRewrite(f"ONNX Runtime {release.runtime} has no kernel for {min(added)}")
-        was, now = troubles(old), troubles(new)
+        was, now = troubles(excused(old, spared)), troubles(excused(new, spared))
         require(now[0] <= was[0], "it would bring on another issue")
         require(now[:2] <= was[:2], "it would leave more on Arm")
         require(now < was or not must_gain, "it is predicted to gain nothing")

@@ -60,6 +60,11 @@ def all_options(scan: Scan) -> dict[str, OptionValue]:
     return {name: value for wanted in options_for(scan).values() for name, value in wanted.items()}
 
 
+def avoided_by_option(scan: Scan) -> set[str]:
+    """The cases whose way out is an option that costs no offload."""
+    return {case for case, wanted in options_for(scan).items() if not any(_DENY in name for name in wanted)}
+
+
 def longer_calibration(config: Config) -> dict[str, OptionValue]:
     """Against a loss at 16 bits, where steady offsets are much of the error. At 8 it is seldom enough."""
     is_short = config.bits == 16 and int(config.options.tidl[_ITERATIONS]) < _ENOUGH_ITERATIONS

@@ -1,13 +1,14 @@
 """A model after some steps of `fix`, and the measures by which one is better than another."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tidl_regress.catalog import Case
 from tidl_regress.catalog.header import Symptom
 from tidl_regress.graphs.nodes import Node
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.offloading import unwelcome
+from tidl_regress.scan.remedies import avoided_by_option
 from tidl_regress.scan.result import AppliedRewrite, Finding, Level, Scan
 
 
@@ -37,6 +38,16 @@ def new_defects(before: Scan, after: Scan, spared: Collection[str] = ()) -> dict
         if counts and is_harmful and (nodes := [n for n in _exposed(found, after) if n not in known]):
             met[found.case] = nodes
     return met
+
+
+def excused(version: Version, nodes: Collection[str]) -> Version:
+    """Without the findings at these nodes that a compile option avoids."""
+    avoided = avoided_by_option(version.scan)
+    findings = [
+        replace(found, nodes=tuple(n for n in found.nodes if n not in nodes or found.case.id not in avoided))
+        for found in version.scan.findings
+    ]
+    return replace(version, scan=replace(version.scan, findings=tuple(f for f in findings if f.nodes)))
 
 
 def harm_is_unknown(case: Case) -> bool:
