@@ -33,6 +33,7 @@ class Faulty(Backend):
 
     origin = Origin.ARM
     fault: str = "crash"
+    gain_in_packs: float = 2
     runs: list = field(default_factory=list)
 
     def tools(self, target):
@@ -47,6 +48,10 @@ class Faulty(Backend):
             return Run(outputs)
         if self.fault == "wrong in packs" and is_pack:
             return Run([{name: -data for name, data in frame.items()} for frame in outputs])
+        if self.fault == "gain":
+            made = {node.output[0] for node in graph.node if node.op_type == "Tanh"}
+            gain = self.gain_in_packs if is_pack else 2
+            return Run([{n: data * (gain if n in made else 1) for n, data in f.items()} for f in outputs])
         return Run(failure=Outcome(Kind.CRASH, Stage.HOST)) if self.fault == "crash" else Run(outputs)
 
     __hash__ = object.__hash__
@@ -112,6 +117,25 @@ def test_a_recorded_sweep_is_what_the_next_is_held_to(backend, tmp_path):
     report["results"][0]["digest"] = "0" * 64
     (tmp_path / "run.json").write_text(json.dumps(report))
     assert "has changed since this run" in command("record", tmp_path / "run.json", *cases).err
+
+
+@pytest.mark.parametrize(("gain_in_packs", "is_believed"), [(2, True), (2.1, False), (1, False)])
+def test_a_recorded_wrong_output_runs_alone_unless_a_pack_repeats_its_error(
+    backend, tmp_path, gain_in_packs, is_believed
+):
+    def wrong_ones():
+        report = run_cases(tmp_path, "--sdk", NEW, *ON_ARM, "--sweep", "--no-cache", *cases)[1]
+        wrong = [each for each in report["results"] if each["outcome"]["kind"] == "wrong-output"]
+        return {each["case"]: each["sweep"]["packed"] for each in wrong}
+
+    backend.fault, cases = "gain", ()
+    first = wrong_ones()
+    assert set(first.values()) == {False}
+    (team := tmp_path / "team").mkdir()
+    assert command("record", tmp_path / "run.json", "--cases", team).status == 0
+    backend.gain_in_packs, cases = gain_in_packs, ("--cases", team)
+    again = wrong_ones()
+    assert (again.keys(), any(again.values())) == (first.keys(), is_believed)
 
 
 def test_qualify_confirms_alone_and_groups_by_piece(backend, tmp_path):

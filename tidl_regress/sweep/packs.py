@@ -1,7 +1,8 @@
 """Runs independent models in one compile. Only what went as foreseen is believed of a pack."""
 
+import math
 import shutil
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,10 +18,11 @@ from tidl_regress.targets import Target
 HEALTHY = frozenset({Kind.OK, Kind.FALLBACK, Kind.ACCURACY_LOSS})
 """A generated model may well stay on Arm, or be too delicate for 8 bits. Neither is a defect."""
 
-MOST_PORTS = 18
-"""Inputs, and outputs. There is room for 31, but on a source build some packs with 20 never ended."""
+MOST_PORTS = 16
+"""Inputs, and outputs, of one subgraph. With more inputs the importer writes past a buffer."""
 MOST_LAYERS = 180
-MOST_SUBGRAPHS = 12
+SAME_ERROR = 0.005
+"""Errors that differ by less than this share are the same, as far as a record's three digits tell."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,24 @@ class Member:
     """Where its nodes should go. None where there is no C7x."""
     is_risky: bool = False
     """It may well stop a run, which would cost its pack several compiles."""
+    confirmed: Outcome | None = None
+    """The wrong output that it gave when it last ran alone."""
+
+    def is_believed(self, packed: Outcome) -> bool:
+        """A pack does not cause, by chance, the very error that the model has alone."""
+        alone = self.confirmed
+        is_repeat = (
+            alone is not None
+            and alone.kind is packed.kind
+            and math.isclose(alone.error or math.nan, packed.error or math.nan, rel_tol=SAME_ERROR)
+        )
+        # That a failure is gone is news, and so needs a run alone just as a new failure does.
+        return (is_repeat if alone else packed.kind in HEALTHY) and _is_alike(packed.placement, self.foreseen)
+
+    def offloads(self, index: int) -> bool:
+        """Whether the node at this place in the graph should be on the C7x."""
+        node = self.subject.job.model.graph.node[index]
+        return not self.foreseen or node.name not in self.foreseen.arm
 
 
 @dataclass(frozen=True)
@@ -47,7 +67,7 @@ def observe_alone(runner: Runner, subject: Subject, target: Target, *, fresh: bo
 def observe_packed(runner: Runner, members: Mapping[str, Member], target: Target) -> dict[str, Observed]:
     """The members share their options and their opset."""
     found: dict[str, Observed] = {}
-    waiting = list(_packs(members))
+    waiting = list(in_packs(members))
     while waiting:
         if len(names := waiting.pop()) < 2:
             continue
@@ -59,7 +79,7 @@ def observe_packed(runner: Runner, members: Mapping[str, Member], target: Target
             continue
         for index, name in enumerate(names):
             outcome = members[name].subject.assess(unpack(finished.run, index), target)
-            if outcome.kind in HEALTHY and _is_alike(outcome.placement, members[name].foreseen):
+            if members[name].is_believed(outcome):
                 found[name] = Observed(outcome, finished, packed=True)
     return {
         name: found.get(name) or observe_alone(runner, each.subject, target) for name, each in members.items()
@@ -109,20 +129,31 @@ def _is_alike(seen: Placement | None, foreseen: Placement | None) -> bool:
     return ({*seen.arm}, len(seen.subgraphs)) == ({*foreseen.arm}, len(foreseen.subgraphs))
 
 
-def _packs(members: Mapping[str, Member]) -> Iterator[list[str]]:
-    """A node on Arm cuts its neighbours' subgraph too, so whole, cut and refused models stay apart."""
-    kinds: dict[object, list[str]] = defaultdict(list)
+def in_packs(members: Mapping[str, Member]) -> Iterator[list[str]]:
+    """What a compile costs is mostly paid for each subgraph, and consecutive offloaded nodes share one.
+
+    So a pack is a row of wholly offloaded models, between one that ends on the C7x and one that starts there.
+    """
+    refused, openers, whole, closers = (deque[str]() for _ in range(4))
     for name, each in members.items():
-        if not each.is_risky:
-            kinds[each.foreseen and (bool(each.foreseen.subgraphs), bool(each.foreseen.arm))].append(name)
-    for names in kinds.values():
-        filling: list[str] = []
-        for name in names:
-            if not _fit([members[each] for each in (*filling, name)]):
-                yield filling
-                filling = []
-            filling.append(name)
-        yield filling
+        if each.is_risky:
+            continue
+        if not (each.foreseen and each.foreseen.arm):
+            whole.append(name)
+        elif not each.foreseen.subgraphs:
+            refused.append(name)
+        elif ends := [end for end, index in ((openers, -1), (closers, 0)) if each.offloads(index)]:
+            min(ends, key=len).append(name)
+
+    def filled(first: list[str], middle: deque[str], last: list[str]) -> list[str]:
+        while middle and (not first or _fit([members[name] for name in (*first, middle[0], *last)])):
+            first.append(middle.popleft())
+        return first + last
+
+    while openers or whole or closers:
+        yield filled([openers.popleft()] if openers else [], whole, [closers.popleft()] if closers else [])
+    while refused:
+        yield filled([], refused, [])
 
 
 def _fit(members: Sequence[Member]) -> bool:
@@ -130,8 +161,7 @@ def _fit(members: Sequence[Member]) -> bool:
     inputs, outputs = sum(len(each.input) for each in graphs), sum(len(each.output) for each in graphs)
     # Each port is a data layer and a conversion, and the importer puts layers of its own around many nodes.
     layers = 2 * (inputs + outputs) + 2 * sum(len(each.node) for each in graphs)
-    cuts = sum(len(each.foreseen.subgraphs) for each in members if each.foreseen and each.foreseen.arm)
-    return max(inputs, outputs) <= MOST_PORTS and layers <= MOST_LAYERS and cuts <= MOST_SUBGRAPHS
+    return max(inputs, outputs) <= MOST_PORTS and layers <= MOST_LAYERS
 
 
 def _run(runner: Runner, job: Job, target: Target, fresh: bool = False) -> Finished:

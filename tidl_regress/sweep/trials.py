@@ -18,11 +18,12 @@ from tidl_regress.graphs.view import view
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.trials import Trial
+from tidl_regress.job import Job
 from tidl_regress.logs.failures import telling_lines
 from tidl_regress.offload import predict
 from tidl_regress.offload.preconditions import unloadable
 from tidl_regress.options import Config
-from tidl_regress.outcome import Flow, Origin, Outcome, Stage
+from tidl_regress.outcome import Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.reduce import Candidate
 from tidl_regress.results.changes import Change, Effect, classify, state
 from tidl_regress.results.report import Result, Swept
@@ -84,10 +85,12 @@ class Sweep:
             batch, not self.seconds or time.monotonic() - self._began < self.seconds
         )
 
-    def record(self, target: Target, origin: Origin) -> tuple[str, SweepFile] | None:
+    def recorded(self, model_id: str, job: Job, target: Target, origin: Origin) -> tuple[str, Outcome | None]:
+        """The nearest release that has a record, and what became of this model there."""
         if (target, origin) not in self._records:
             self._records[target, origin] = nearest_record(target, origin, self.private)
-        return self._records[target, origin]
+        release, record = self._records[target, origin] or ("", None)
+        return release, record.outcome(model_id, job.digest) if record else None
 
     def _batches(self) -> list["Batch"]:
         if self.by_name:
@@ -139,15 +142,16 @@ class Batch:
         foreseen = predict(viewed, config) if origin.has_c7x else None
         if reason := unloadable(job.model, target.release, foreseen.placement.arm if foreseen else None):
             return reason
-        record = self.sweep.record(target, origin)
-        if before := record and record[1].outcome(model.id, job.digest):
-            is_risky = before.kind not in HEALTHY
-        else:
-            is_risky = bool(foreseen and foreseen.errors) or self.sweep.causes.foresee(
-                [*viewed.graph], config, origin, STOPPING
-            )
         subject = Subject(job, run_on_cpu(job.model, job.inputs))
-        return Member(subject, foreseen.placement if foreseen else None, is_risky or origin.is_prediction)
+        if before := self.sweep.recorded(model.id, job, target, origin)[1]:
+            confirmed = before if before.kind is Kind.WRONG_OUTPUT and before.error else None
+            return Member(subject, before.placement, not (confirmed or before.kind in HEALTHY), confirmed)
+        is_risky = (
+            origin.is_prediction
+            or bool(foreseen and foreseen.errors)
+            or self.sweep.causes.foresee([*viewed.graph], config, origin, STOPPING)
+        )
+        return Member(subject, foreseen.placement if foreseen else None, is_risky)
 
 
 @dataclass(frozen=True)
@@ -211,7 +215,7 @@ class SweepTrial(Trial):
             if sweep.by_name:
                 kept = runner.observe(subject, self.target, fresh=True)
                 fields |= {"artifacts": kept.artifacts, "notes": kept.notes}
-        where, before = self._before(runner, job.digest)
+        where, before = self._before(runner, job)
         verdict, change = _verdict(before, outcome, is_explained=bool(swept.known_as))
         known = f"{origin.tells(state(before))} on {where}" if before else "nothing known"
         reason = origin.tells(outcome) + (f"; {change}" if change else "")
@@ -242,14 +246,13 @@ class SweepTrial(Trial):
         )
         return {"piece": operators_of(piece), "command": save_piece(piece, cache_home() / "pieces")}
 
-    def _before(self, runner: Runner, digest: str) -> tuple[str, Outcome | None]:
+    def _before(self, runner: Runner, job: Job) -> tuple[str, Outcome | None]:
         """This release's record, or else the release before in this run, or else an ancestor's record."""
-        release, record = self.batch.sweep.record(self.target, runner.backend.origin) or ("", None)
-        stored = record.outcome(self.model.id, digest) if record else None
+        release, stored = self.batch.sweep.recorded(self.model.id, job, self.target, runner.backend.origin)
         if self.previous and not (stored and release == self.target.release.id):
             with suppress(UserError, Unavailable):
                 earlier = self.batch.observed(runner, self.previous)[self.model.id]
-                if not isinstance(earlier, str) and self.model.job(self.previous).digest == digest:
+                if not isinstance(earlier, str) and self.model.job(self.previous).digest == job.digest:
                     return f"{self.previous.release} in this run", earlier.outcome
         return release + " (inferred for this release)" * (release != self.target.release.id), stored
 
