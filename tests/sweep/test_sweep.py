@@ -43,7 +43,7 @@ class Faulty(Backend):
         graph = job.model.graph
         self.runs.append(len(graph.output))
         outputs = run_on_cpu(job.model, job.inputs)
-        is_pack = graph.node[0].name.startswith("m0_")
+        is_pack = any(node.name.startswith("m0_") for node in graph.node)
         if target.release.id < NEW or not any(node.op_type == "Tanh" for node in graph.node):
             return Run(outputs)
         if self.fault == "wrong in packs" and is_pack:
@@ -52,6 +52,9 @@ class Faulty(Backend):
             made = {node.output[0] for node in graph.node if node.op_type == "Tanh"}
             gain = self.gain_in_packs if is_pack else 2
             return Run([{n: data * (gain if n in made else 1) for n, data in f.items()} for f in outputs])
+        if self.fault == "names the node":
+            named = " ".join(node.name for node in graph.node if node.op_type == "Tanh")
+            return Run(failure=Outcome(Kind.COMPILE_ERROR, Stage.COMPILE, f"cannot import {named}"))
         return Run(failure=Outcome(Kind.CRASH, Stage.HOST)) if self.fault == "crash" else Run(outputs)
 
     __hash__ = object.__hash__
@@ -95,6 +98,16 @@ def test_a_failure_that_only_a_pack_has_is_not_reported(backend, tmp_path):
     ended, report = run_cases(tmp_path, "--sdk", NEW, *ON_ARM, "--sweep")
     assert (ended.status, verdicts(report)) == (0, {"PASS": sorted(FEW)})
     assert not any(each["sweep"]["packed"] for each in report["results"] if each["case"] in WITH_TANH)
+
+
+def test_a_pack_is_not_halved_if_its_failure_names_the_models(backend, tmp_path):
+    def runs_for(fault):
+        backend.fault, backend.runs = fault, []
+        report = run_cases(tmp_path, "--sdk", NEW, *ON_ARM, "--sweep", "--no-cache")[1]
+        assert verdicts(report)["NEW"] == sorted(WITH_TANH)
+        return len(backend.runs)
+
+    assert runs_for("names the node") < runs_for("crash")
 
 
 def test_a_recorded_sweep_is_what_the_next_is_held_to(backend, tmp_path):

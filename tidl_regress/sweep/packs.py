@@ -75,7 +75,7 @@ def observe_packed(runner: Runner, members: Mapping[str, Member], target: Target
         if finished.run.failure and finished.run.failure.kind is Kind.HANG:
             continue  # each halving would wait as long again
         if finished.run.failure or _has_strangers(finished.run.placement):
-            waiting += [names[: len(names) // 2], names[len(names) // 2 :]]
+            waiting += _split(names, finished.run.failure)
             continue
         for index, name in enumerate(names):
             outcome = members[name].subject.assess(unpack(finished.run, index), target)
@@ -88,7 +88,8 @@ def observe_packed(runner: Runner, members: Mapping[str, Member], target: Target
 
 def pack(jobs: Sequence[Job]) -> Job:
     model = onnx.ModelProto(ir_version=jobs[0].model.ir_version, opset_import=jobs[0].model.opset_import)
-    for index, job in enumerate(jobs):
+    # The optimiser lists the last model first, and the row must reach TIDL in its own order.
+    for index, job in [*enumerate(jobs)][:: -1 if jobs[0].options.optimiser else 1]:
         model.graph.MergeFrom(onnx.compose.add_prefix_graph(job.model.graph, _prefix(index)))
     frames = [
         {_prefix(index) + name: data for index, frame in enumerate(together) for name, data in frame.items()}
@@ -116,6 +117,12 @@ def unpack(run: Run, index: int) -> Run:
 
 def _prefix(index: int) -> str:
     return f"m{index}_"
+
+
+def _split(names: list[str], failure: Outcome | None) -> list[list[str]]:
+    """Without the members that the failure names, which then run alone. Where it names none, in halves."""
+    rest = [name for index, name in enumerate(names) if not failure or _prefix(index) not in failure.detail]
+    return [rest] if rest != names else [names[: len(names) // 2], names[len(names) // 2 :]]
 
 
 def _has_strangers(placement: Placement | None) -> bool:
