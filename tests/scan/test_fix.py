@@ -240,3 +240,27 @@ def test_faint_channels_come_to_fill_their_tensor(tmp_path, catalog, active):
     read = written.graph.node[-1].input[0]
     peaks = np.abs(run_on_cpu(written, seeded_inputs(model, count=1), [read])[0][read]).max((0, 2, 3))
     assert peaks.max() < 20 * peaks[peaks > 0].min()
+
+
+@pytest.mark.parametrize(
+    ("reader", "written"),
+    [
+        ("y = Conv(c, w)", "Conv"),
+        ("p = Pad(c, pads)  y = Conv(p, w)", "Pad Conv"),
+        ("y = Mul(x, c)", "Mul Mul"),
+        ("y = GlobalAveragePool(c)", "Mul GlobalAveragePool"),
+    ],
+)
+def test_a_relu6_is_scaled_back_by_its_reader_where_it_can_be(tmp_path, catalog, reader, written):
+    model = parse(
+        f"net (float[1,8,8,8] x) => (y) {{ a = Conv(x, w) b = Conv(a, w) c = Clip(b, low, high) {reader} }}",
+        w=weights(8, 8, 1, 1) * 6,
+        low=np.array(0, "float32"),
+        high=np.array(6, "float32"),
+        **{"pads": np.array([0, 0, 1, 1] * 2)} if "Pad" in reader else {},
+    )
+    trial, config = Network.read(model, {}), Config(find_target(SDK, "am68a"))
+    assert apply(catalog.find("relu6_cuts_at_twelve"), ["c"], trial, config) == {}
+    result, inputs = rewritten(trial).model, seeded_inputs(model, count=1)
+    assert [node.op_type for node in result.graph.node] == f"Conv Conv Mul Clip {written}".split()
+    np.testing.assert_allclose(*(run_on_cpu(each, inputs)[0]["y"] for each in (result, model)), atol=1e-4)
