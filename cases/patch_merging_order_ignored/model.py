@@ -1,4 +1,4 @@
-from tidl_regress.graphs import comes_from, ints, parse, producer
+from tidl_regress.graphs import comes_from, input_shape, ints, parse, producer
 from tidl_regress.graphs.extents import operand
 
 TWIN = {"order": "c00, c10, c01, c11"}
@@ -23,7 +23,12 @@ def trigger(node, config):
     ):
         return False
     pairs = [(producer(producer(node, at)), producer(node, at)) for at in range(4)]
-    if any(operand(cut, "steps", 4) != (2,) for pair in pairs for cut in pair):
+    rank, cuts = len(input_shape(node)), {cut: axis for pair in pairs for axis, cut in enumerate(pair, -3)}
+    if len(cuts) != 8 or not all(halves(cut, axis, rank) for cut, axis in cuts.items()):
         return False
     corners = [operand(rows, "starts", 1) + operand(columns, "starts", 1) for rows, columns in pairs]
     return corners != [(0, 0), (1, 0), (0, 1), (1, 1)] and set(corners) == {(0, 0), (1, 0), (0, 1), (1, 1)}
+
+
+def halves(cut, axis, rank):
+    return operand(cut, "steps", 4) == (2,) and operand(cut, "axes", 3) in {(axis,), (axis + rank,)}

@@ -1,4 +1,5 @@
 from tidl_regress.graphs import ints, parse
+from tidl_regress.graphs.ordinary import may_leave
 from tidl_regress.graphs.precision import KEEPS_SCALE, accumulator_before
 
 TWIN = {"op": "Relu"}
@@ -18,6 +19,8 @@ def toy(op="Sigmoid"):
 
 def trigger(node, config):
     layer, between = accumulator_before(node)
-    if config.bits == 32 or layer is None or layer.op_type in {"Clip", "Relu"}:
+    if config.bits == 32 or (layer and layer.op_type in {"Clip", "Relu"}):
         return False
-    return any(each.op_type not in KEEPS_SCALE | {"Concat", "Relu"} for each in between)
+    changes = {each.op_type for each in between} - KEEPS_SCALE - {"Concat", "Relu"}
+    # A model input of the ordinary size fits the clipped range, unless its sign or its scale is turned.
+    return bool(changes and (layer or changes & {"Abs", "Neg", "Softmax"} or may_leave(between[-1], -1, 1)))
