@@ -17,6 +17,12 @@ def trigger(node, config):
     return any(value in data and is_wide_integer(value) for value in variable_inputs(node))
 
 
+def symptom(node, config):
+    if node.op_type in {"Div", "Gather", "Pad", "Slice", "Split", "Transpose"}:
+        return "runtime-error" if config.bits == 32 else "compile-error"
+    return "runtime-error" if config.bits != 32 and node.op_type in {"Abs", "Cast", "Neg", "Sub"} else None
+
+
 def is_float(value):
     return value.dtype is not None and value.dtype.is_floating_point()
 

@@ -14,7 +14,7 @@ from tidl_regress.offload import Prediction, predict
 from tidl_regress.offload.layer import Setup
 from tidl_regress.offload.preconditions import rejected_options, unloadable
 from tidl_regress.options import NAME_LISTS, Config, Options
-from tidl_regress.outcome import Flow
+from tidl_regress.outcome import Flow, Stage
 from tidl_regress.scan.arm import arm_groups
 from tidl_regress.scan.gate import Gate
 from tidl_regress.scan.grading import graded
@@ -98,8 +98,9 @@ class Scanner:
         is_cheaper = not case.has_toy or len(candidates) > MANY_NODES
         if not candidates or (is_cheaper and self._status(case).state is State.WORKS):
             return []
-        found = case.fires_on(candidates, self.config)
-        if found and (case.header.trigger == "broad" or case.header.symptom is Symptom.FALLBACK):
+        found, header = case.fires_on(candidates, self.config), case.header
+        is_in_kernel = header.component == "tidl" and header.stage is Stage.HOST
+        if found and (header.trigger == "broad" or header.symptom is Symptom.FALLBACK or is_in_kernel):
             # Arithmetic on constants and shapes does harm only where TIDL takes it.
             found = [
                 n for n in found if label(n) not in prediction.reasons or n not in network.computes_constants
