@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs import floats, parse, weights
 from tidl_regress.graphs.cpu import seeded_inputs
 from tidl_regress.harness.layers import examine, faulty_layers
 from tidl_regress.harness.noise import every_node, healthy_model
@@ -45,6 +45,7 @@ def cropped(values):
         ({}, {"b": stale}, []),
         ({}, {"b": np.flip}, []),
         ({"b": np.abs}, {"b": stale}, ["bc"]),
+        ({"b": np.abs}, {"b": lambda values: values * -100}, ["bc"]),
         ({"b": cropped}, {}, ["b"]),
         ({}, {"b": cropped}, []),
     ],
@@ -86,4 +87,12 @@ def test_a_format_that_is_coarser_than_predicted_is_no_fault(gain, layers):
     seen = np.round(gain * (INPUTS[0]["x"] + 30))
     found = examine(model, INPUTS, {"y": [[seen]]}, rounded, 8)
     assert found[0].error > 0.2
+    assert [layer.names for layer in faulty_layers(found, 8)] == layers
+
+
+@pytest.mark.parametrize(("offset", "layers"), [(2.25, []), (1.5, [["a", "y"]]), (3.75, [["a", "y"]])])
+def test_a_whole_factor_may_lose_a_quarter_of_a_bias_but_no_half(offset, layers):
+    model = parse("g (float[1,4,8,8] x) => (y) { a = Add(x, b) y = Relu(a) }", b=floats(3))
+    rounded = healthy_model(Job(model, INPUTS, Options()), TARGET, every_node(model))
+    found = examine(model, INPUTS, {"y": [[INPUTS[0]["x"] + np.float32(offset)]]}, rounded, 8)
     assert [layer.names for layer in faulty_layers(found, 8)] == layers

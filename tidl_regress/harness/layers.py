@@ -1,13 +1,14 @@
 """Tells each layer's own error from what it inherits, by running its nodes from its traced inputs."""
 
+import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import onnx
 from onnx import helper
-from onnx.numpy_helper import from_array, to_array
+from onnx.numpy_helper import from_array
 
 from tidl_regress.compare import LIMITS, NOISE_MARGIN, Array, Distance, Frames, compare
 from tidl_regress.graphs.cpu import run_on_cpu
@@ -27,8 +28,8 @@ MOST_CLIPPED = 1 / 4
 """Of a tensor's greatest value, by a healthy calibration."""
 OUTLIERS = 0.01
 """So small a share of its values may be cut off by any amount."""
-MOST_BIAS_LOST = 1 / 5
-"""At 8 bits a bias is scaled by a whole factor, rounded down. This much was seen on a source build."""
+MOST_BIAS_LOST = 1 / 3
+"""At 8 bits a bias is scaled by a whole factor, rounded down. A source build has lost a quarter so."""
 FLOAT_STEP = 2.0**-23
 """The CPU's own Sigmoid is no more exact than this, however small its values are."""
 GARBAGE = 1.0
@@ -37,6 +38,8 @@ BORNE_OUT = 2
 """A layer did read a trace, if it has this many times more error without it."""
 _FIXED_SCALE = frozenset({"HardSigmoid", "Sigmoid", "Softmax"})
 """Their format spans 0 to 1, however small their values are."""
+_BIASES = {"Add": (0, 1), "BatchNormalization": (2, 3), "Conv": (2,)}
+"""The inputs that make up a layer's bias, where they are constant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,22 +125,31 @@ class _Examination:
         readers = [name for name in self._order if name in self._seen and tensor in self._walk(name)[1]]
         if not self._fits(tensor):
             return not all(map(self._fits, readers))
-        return any(
-            _squares(self._layer(name, without=tensor)) > BORNE_OUT * _squares(self._layer(name))
-            for name in readers
-        )
+        return any(self._misfit(name, without=tensor) > BORNE_OUT * self._misfit(name) for name in readers)
 
-    def _layer(self, tensor: str, without: str = "") -> TracedLayer:
-        nodes, sources = self._walk(tensor, without)
+    def _misfit(self, tensor: str, without: str = "") -> float:
+        """A layer's own error by no scale, since a false trace would change the scale too."""
+        due = self._due(*self._walk(tensor, without), tensor)
+        if any(got.size != right.size for got, right in zip(self._seen[tensor], due, strict=False)):
+            return math.inf
+        pairs = zip(self._seen[tensor], due, strict=False)
+        squares = sum(np.square(got.ravel().astype(float) - right.ravel()).sum() for got, right in pairs)
+        return math.inf if math.isnan(squares) else float(squares)
+
+    def _due(self, nodes: Sequence[onnx.NodeProto], sources: Sequence[str], tensor: str) -> Values:
+        """Empty if the traces are not fit to run on."""
+        try:
+            return self._run(nodes, sources, tensor, self._seen) if all(map(self._fits, sources)) else ()
+        except Exception:  # a traced index may be out of range, and ONNX Runtime's errors share no base class
+            return ()
+
+    def _layer(self, tensor: str) -> TracedLayer:
+        nodes, sources = self._walk(tensor)
         signals = [node for node in nodes if not self._signals.isdisjoint(node.output)]
         layer = TracedLayer(tensor, signals, sources, self._seen[tensor], (), None, None, 0.0)
-        if not all(map(self._fits, sources)):
+        if not (due := self._due(nodes, sources, tensor)):
             return layer
-        try:
-            due = self._run(nodes, sources, tensor, self._seen)
-        except Exception:  # a traced index may be out of range, and ONNX Runtime's errors share no base class
-            return layer
-        seen = self._seen[tensor] = layer.seen if without else self._nearest(tensor, due)
+        seen = self._seen[tensor] = self._nearest(tensor, due)
         layer = replace(
             layer,
             seen=seen,
@@ -154,21 +166,19 @@ class _Examination:
         shifted = [values + STEPS_OFF * step * (values != 0) for values in due] if step else due, due
         pairs = predicted, shifted, (_saturated(seen, due, step), due)
         layer = replace(layer, healthy=max(self._distance(tensor, *x).coarse_error for x in pairs), step=step)
-        if self._bits == 8 and layer.is_faulty(FLOORS[8]) and self._fits(tensor):
+        if self._bits == 8 and layer.is_faulty(FLOORS[8]) and math.isfinite(layer.error):
             short = self._distance(tensor, self._with_short_bias(layer, nodes), due).coarse_error
             return replace(layer, healthy=max(layer.healthy, short))
         return layer
 
     def _with_short_bias(self, layer: TracedLayer, nodes: Sequence[onnx.NodeProto]) -> Values:
-        """`due`, with as much of a convolution's bias lost as the trace shows and a whole factor can lose."""
-        biases = {x for node in nodes if node.op_type == "Conv" for x in node.input[2:] if x in self._weights}
-        if not biases or layer.due[0].dtype.kind != "f":
+        """`due`, less the share of its bias that the trace lacks, if a whole factor can lose that much."""
+        halved = [*_with_half_the_bias(nodes, self._signals)]
+        if len(halved) == len(nodes) or not (less := self._due(halved, layer.sources, layer.tensor)):
             return layer.due
-        short = {x: from_array(to_array(self._weights[x]) * (1 - MOST_BIAS_LOST), x) for x in biases}
-        shortest = self._run(nodes, layer.sources, layer.tensor, self._seen, short)
-        way, error = np.subtract(shortest, layer.due), np.subtract(layer.seen, layer.due)
-        share = np.nan_to_num((way * error).sum() / np.square(way).sum()).clip(0, 1)
-        return [*(layer.due + share * way)]
+        way = np.subtract(less, layer.due) * 2
+        lost = (way * np.subtract(layer.seen, layer.due)).sum() / np.square(way).sum()
+        return [*(layer.due + lost * way)] if 0 < lost <= MOST_BIAS_LOST else layer.due
 
     def _step(self, layer: TracedLayer) -> float:
         levels = np.unique(layer.seen[0])
@@ -197,18 +207,16 @@ class _Examination:
         sources: Sequence[str],
         tensor: str,
         known: Mapping[str, Values],
-        changed: Mapping[str, onnx.TensorProto] | None = None,
     ) -> Values:
         # A node with two outputs may be run again for the second, when the first is a source.
         fed = [name for name in sources if not any(name in node.output for node in nodes)]
         types = {name: self._exact[name][0].dtype for name in fed}
-        weights = {**self._weights, **(changed or {})}
         graph = helper.make_graph(
             nodes,
             "layer",
             [helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(types[n]), None) for n in fed],
             [onnx.ValueInfoProto(name=tensor)],
-            [weights[n] for n in {n for node in nodes for n in reads(node)} if n in weights],
+            [self._weights[n] for n in {n for node in nodes for n in reads(node)} if n in self._weights],
         )
         part = helper.make_model(
             graph, ir_version=max(self._model.ir_version, 4), opset_imports=self._model.opset_import
@@ -235,12 +243,23 @@ class _Examination:
         return [got.shape for got in self._seen[tensor]] == [right.shape for right in self._exact[tensor]]
 
 
-def _squares(layer: TracedLayer) -> float:
-    """Its own error by no scale, since a false trace changes the scale too."""
-    if not layer.own or not math.isfinite(layer.error) or layer.due[0].dtype.kind != "f":
-        return layer.error
-    pairs = zip(layer.seen, layer.due, strict=True)
-    return sum(float(np.nansum(np.square(got.ravel() - right.ravel(), dtype=float))) for got, right in pairs)
+def _with_half_the_bias(
+    nodes: Sequence[onnx.NodeProto], signals: Collection[str]
+) -> Iterator[onnx.NodeProto]:
+    for node in map(copy.deepcopy, nodes):
+        for at, name in enumerate(node.input):
+            if (
+                at in _BIASES.get(node.op_type, ())
+                and node.output[0] in signals
+                and name
+                and name not in signals
+            ):
+                node.input[at] = halved = f"{node.output[0]}:bias{at}"
+                yield helper.make_node(
+                    "Constant", [], [f"{halved}:half"], value=from_array(np.array(0.5, "f"))
+                )
+                yield helper.make_node("Mul", [name, f"{halved}:half"], [halved])
+        yield node
 
 
 def _saturated(seen: Values, due: Values, step: float) -> Values:
