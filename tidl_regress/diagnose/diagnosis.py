@@ -142,7 +142,7 @@ def _may_err_in_float(given: Compiled, catalog: Catalog) -> bool:
     model, placement = given.subject.job.model, given.run.placement
     offloaded = on_c7x(model, placement) if placement else set()
     nodes = [node for node in view(model).graph if label(node) in offloaded]
-    return any(each.is_close for each in _explaining(nodes, given, _in_float(given.options), catalog))
+    return any(each.is_close for each in _explaining(nodes, given, [_in_float(given.options)], catalog))
 
 
 def _defects(
@@ -168,33 +168,34 @@ def _defects(
     order = {name: at for at, node in enumerate(nodes) for name in node.output}
     found.sort(key=lambda pair: order[pair[0].tensor])
     graph = view(given.subject.job.model).graph
-    return [_explained(layer, graph, shown_by, catalog) for layer, shown_by in found]
+    return [_explained(layer, shown_by.options.bits, graph, given, catalog) for layer, shown_by in found]
 
 
-def _explained(layer: TracedLayer, graph: ir.Graph, compiled: Compiled, catalog: Catalog) -> Defect:
+def _explained(layer: TracedLayer, bits: int, graph: ir.Graph, given: Compiled, catalog: Catalog) -> Defect:
     """By the cases of its own nodes. Failing that, by those of its neighbours, which are only leads."""
-    nodes, options = [node for node in graph if label(node) in layer.names], compiled.options
-    own = _explaining(nodes, compiled, options, catalog)
+    nodes = [node for node in graph if label(node) in layer.names]
+    options = [given.options, *[_in_float(given.options)] * (bits == 32)]
+    own = _explaining(nodes, given, options, catalog)
     if close := [each for each in own if each.is_close]:
-        return Defect(layer, options.bits, close)
+        return Defect(layer, bits, close)
     around, last = [node for node in graph if any(x.name in layer.sources for x in node.outputs)], nodes[-1:]
     # In float no range is set, so what comes later has no say.
-    for _ in range(REACH if options.bits != 32 else 0):
+    for _ in range(REACH if bits != 32 else 0):
         around += (last := [reader for node in last for reader in node.successors()])
     leads = [
         (label(node), x)
         for node in around
-        for x in _explaining([node], compiled, options, catalog)
+        for x in _explaining([node], given, options, catalog)
         if x.is_close
     ]
     cases = {each.case: replace(each, is_close=False) for each in (*own, *(lead for _, lead in leads))}
-    return Defect(layer, options.bits, [*cases.values()], [*dict(leads)])
+    return Defect(layer, bits, [*cases.values()], [*dict(leads)])
 
 
 def _explaining(
-    nodes: Sequence[Node], compiled: Compiled, options: Options, catalog: Catalog
+    nodes: Sequence[Node], compiled: Compiled, options: Sequence[Options], catalog: Catalog
 ) -> list[Explanation]:
-    configs, origin = [Config(compiled.target, options)], compiled.runner.backend.origin
+    configs, origin = [Config(compiled.target, each) for each in options], compiled.runner.backend.origin
     # One defect shows as any of these, by the sizes and by what follows it.
     outcomes = (Outcome(kind, Stage.HOST) for kind in (*_WRONG, Kind.ACCURACY_LOSS))
     failed = (FailedModel(nodes, configs, "", outcome, origin) for outcome in outcomes)

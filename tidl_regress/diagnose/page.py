@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tidl_regress.compare import Array
 from tidl_regress.diagnose.diagnosis import Diagnosis
-from tidl_regress.diagnose.report import headline
+from tidl_regress.diagnose.report import MOST_LAYERS, headline
 from tidl_regress.harness.layers import TracedLayer
 
 DECADES = range(-6, 3)
@@ -41,9 +41,12 @@ class ErrorMap:
 
 
 def page(diagnosis: Diagnosis, model: str, summary: Sequence[str], findings: Sequence[str]) -> str:
-    layers = diagnosis.given.layers
-    faulty = {name for defect in diagnosis.defects for name in defect.layer.names}
-    worst = [defect.layer for defect in diagnosis.defects] or [loss.layer for loss in diagnosis.losses]
+    # Beside rounding, a defect that was found in float may not stand out.
+    are_in_float = {defect.bits for defect in diagnosis.defects} == {32}
+    shown = (are_in_float and diagnosis.second) or diagnosis.given
+    layers, faulty = shown.layers, [defect.layer for defect in diagnosis.defects]
+    marked = {layer.tensor for layer in faulty or [loss.layer for loss in diagnosis.losses[:MOST_LAYERS]]}
+    worst = faulty or [loss.layer for loss in diagnosis.losses]
     worst = worst or sorted(layers, key=lambda layer: -layer.error)
     templates = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -54,7 +57,13 @@ def page(diagnosis: Diagnosis, model: str, summary: Sequence[str], findings: Seq
         summary=summary,
         findings=findings,
         layers=layers,
-        faulty=[layer for layer in layers if faulty.intersection(layer.names)],
+        bits=shown.options.bits,
+        marked=[
+            layer
+            for layer in layers
+            if layer.tensor in marked or any(layer.names[-1] in x.names for x in faulty)
+        ],
+        mark="faulty" if faulty else "among the costliest",
         worst=next(filter(None, map(ErrorMap.of, worst)), None),
         decades=DECADES,
         height=_height,

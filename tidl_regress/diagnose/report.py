@@ -96,7 +96,7 @@ def _losses(diagnosis: Diagnosis) -> Iterator[str]:
         [f"  {loss.effect:.2g}", loss.layer.tensor, "+".join(n.op_type for n in loss.layer.nodes), loss.cause]
         for loss in diagnosis.losses[:MOST_LAYERS]
     ]
-    yield "These layers lose the most. The figure is the error that each alone gives the outputs."
+    yield "These layers lose the most. Each alone gives the outputs this error; together, some of it cancels."
     yield from columns(rows)
     for advice in diagnosis.advice:
         yield from ("", _prospect(advice, diagnosis.given.runner.backend.origin))
