@@ -2,12 +2,12 @@
 
 It needs TIDL. Each MODEL loses accuracy at 8 bits, and has its inputs in an .npz file of the same name.
 The peer compiles once for each layer, and ranks them by the squared error that they save for their MACs.
-It then bisects for the fewest of the best that meet the limit. Both get the same --option.
+In that order it adds each one that helps, until the limit is met.
+It is given, for nothing, the calibration options that come with the advised list.
 """
 
 import argparse
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,41 +19,37 @@ from benchmarks.figures import Figure, absolute, main, ratio
 from tidl_regress.backends.base import Run
 from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.diagnose import diagnose
+from tidl_regress.diagnose.advice import Changes
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
 from tidl_regress.harness.models import ModelOptions, model_subject
-from tidl_regress.options import OptionValue
+from tidl_regress.options import NAME_LISTS
 from tidl_regress.outcome import Kind
 
 
-def run_with(given: Compiled, changes: Mapping[str, OptionValue]) -> Run:
+def run_with(given: Compiled, changes: Changes) -> Run:
     job = replace(given.subject.job, options=given.options.updated(changes))
     return given.runner.run(job, given.target).run
 
 
-def result(
-    what: str, given: Compiled, changes: Mapping[str, OptionValue], macs: float, target: str
-) -> Figure:
+def result(what: str, given: Compiled, changes: Changes, macs: float, target: str = "") -> Figure:
     outcome = given.subject.assess(run_with(given, changes))
     said = f"{outcome.error:.2g}" if outcome.error else outcome.kind
-    return Figure(
-        what,
-        f"error {said}, {macs:.0%} of the MACs at 16 bits",
-        target,
-        not target or outcome.kind is Kind.OK,
-    )
+    is_met = not target or outcome.kind is Kind.OK
+    return Figure(what, f"error {said}, {macs:.0%} of the MACs at 16 bits", target, is_met)
 
 
-def one_layer_at_a_time(given: Compiled, catalog: Catalog) -> tuple[Figure, int]:
+def one_layer_at_a_time(given: Compiled, base: Changes, catalog: Catalog) -> tuple[Figure, int]:
     """With its compiles. Like `diagnose`, it keeps clear of the layers that fail between two widths."""
-    mixed, tried = MixedPrecision(given, given.options, catalog), set[Lists]()
+    mixed, runs = MixedPrecision(given, given.options.updated(base), catalog), dict[Lists, Run]()
 
     def listing(names: Sequence[str]) -> Lists:
         return mixed.made_safe(Lists(frozenset(names)))
 
     def run(names: Sequence[str]) -> Run:
-        tried.add(listing(names))
-        return run_with(given, mixed.options(listing(names)))
+        if (lists := listing(names)) not in runs:
+            runs[lists] = run_with(given, {**base, **mixed.options(lists)})
+        return runs[lists]
 
     def squares(names: Sequence[str]) -> float:
         pairs = zip(run(names).outputs, given.subject.reference, strict=False)
@@ -64,17 +60,21 @@ def one_layer_at_a_time(given: Compiled, catalog: Catalog) -> tuple[Figure, int]
         ]
         return float(np.mean(errors or np.inf))
 
-    worth = {
-        x: (squares([]) - squares([x])) / (mixed.share_of_macs(listing([x])) + 1e-3) for x in mixed.names
-    }
-    ranked = sorted(worth, key=lambda name: -worth[name])
-    count = bisect_left(
-        range(len(ranked)), True, key=lambda n: given.subject.assess(run(ranked[:n])).kind is Kind.OK
-    )
-    lists = listing(ranked[:count])
-    return result("  one layer at a time", given, mixed.options(lists), mixed.share_of_macs(lists), ""), len(
-        tried
-    )
+    def worth(name: str) -> float:
+        return (squares([]) - squares([name])) / (mixed.share_of_macs(listing([name])) + 1e-3)
+
+    def passes(names: Sequence[str]) -> bool:
+        return given.subject.assess(run(names)).kind is Kind.OK
+
+    chosen: list[str] = []
+    for name in [] if passes([]) else sorted(mixed.names, key=worth, reverse=True):
+        if passes(more := [*chosen, name]) or squares(more) < squares(chosen):
+            chosen = more
+        if passes(chosen):
+            break
+    lists = listing(chosen)
+    changes = {**base, **mixed.options(lists)}
+    return result("  one layer at a time", given, changes, mixed.share_of_macs(lists)), len(runs)
 
 
 def figures(models: Sequence[Path], option: Sequence[str], no_peer: bool, **tools: Any) -> Iterator[Figure]:
@@ -89,8 +89,12 @@ def figures(models: Sequence[Path], option: Sequence[str], no_peer: bool, **tool
             for advice in found.advice:
                 kinds = ", ".join(name.rpartition(":")[2].partition("_16bit")[0] for name in advice.options)
                 yield result(f"  {kinds}", found.given, advice.options, advice.wide_macs, "within the limit")
+            listed = [x.options for x in found.advice if not x.options.keys().isdisjoint(NAME_LISTS)]
             if not no_peer:
-                figure, compiles = one_layer_at_a_time(found.given, catalog)
+                base = {
+                    name: value for x in listed[:1] for name, value in x.items() if name not in NAME_LISTS
+                }
+                figure, compiles = one_layer_at_a_time(found.given, base, catalog)
                 yield figure
                 yield ratio("  compiles", found.compiles / compiles, f"the peer's {compiles}", at_most=0.1)
 
