@@ -3,17 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import dedent
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tidl_regress.compare import Array
 from tidl_regress.diagnose.diagnosis import Diagnosis
-from tidl_regress.diagnose.report import MOST_LAYERS, headline
+from tidl_regress.diagnose.report import MOST_LAYERS, Block, headline
 from tidl_regress.harness.layers import TracedLayer
 
 DECADES = range(-6, 3)
 """Of the chart's axis. Errors beyond it are drawn at its ends."""
+PIXELS_PER_DECADE = 33
 MOST_CELLS = 48
 """Along each side of the map of a tensor."""
 MOST_BARS = 256
@@ -40,14 +42,13 @@ class ErrorMap:
         return cls(layer, _shades(plane, MOST_CELLS).tolist(), _shades(by_channel, MOST_BARS).tolist())
 
 
-def page(diagnosis: Diagnosis, model: str, summary: Sequence[str], findings: Sequence[str]) -> str:
+def page(diagnosis: Diagnosis, model: str, summary: Sequence[str], findings: Sequence[Block]) -> str:
     # Beside rounding, a defect that was found in float may not stand out.
     are_in_float = {defect.bits for defect in diagnosis.defects} == {32}
     shown = (are_in_float and diagnosis.second) or diagnosis.given
     layers, faulty = shown.layers, [defect.layer for defect in diagnosis.defects]
-    marked = {layer.tensor for layer in faulty or [loss.layer for loss in diagnosis.losses[:MOST_LAYERS]]}
-    worst = faulty or [loss.layer for loss in diagnosis.losses]
-    worst = worst or sorted(layers, key=lambda layer: -layer.error)
+    named = faulty or [loss.layer for loss in diagnosis.losses[:MOST_LAYERS]]
+    worst = named or sorted(layers, key=lambda layer: -layer.error)
     templates = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -58,22 +59,21 @@ def page(diagnosis: Diagnosis, model: str, summary: Sequence[str], findings: Seq
         findings=findings,
         layers=layers,
         bits=shown.options.bits,
-        marked=[
-            layer
-            for layer in layers
-            if layer.tensor in marked or any(layer.names[-1] in x.names for x in faulty)
-        ],
-        mark="faulty" if faulty else "among the costliest",
+        # The two compiles may fuse their nodes in different ways.
+        marked=[layer for layer in layers if any(layer.names[-1] in each.names for each in named)],
+        mark="faulty" if faulty else "costly",
+        effects={loss.layer.tensor: loss.effect for loss in diagnosis.losses},
         worst=next(filter(None, map(ErrorMap.of, worst)), None),
         decades=DECADES,
-        height=_height,
+        level=_level,
+        dedent=dedent,
     )
 
 
-def _height(error: float) -> float:
-    """From 0 to 1."""
-    decade = math.log10(error) if error > 0 else DECADES[0]
-    return round(min(max((decade - DECADES[0]) / (len(DECADES) - 1), 0), 1), 4)
+def _level(error: float) -> float:
+    """In pixels from the top of the chart."""
+    decade = np.clip(math.log10(error), DECADES[0], DECADES[-1]) if error > 0 else DECADES[0]
+    return round(10 + PIXELS_PER_DECADE * float(DECADES[-1] - decade), 1)
 
 
 def _shades(squares: Array, most: int) -> Array:

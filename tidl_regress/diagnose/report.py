@@ -1,10 +1,10 @@
-"""A diagnosis as lines for a terminal, and as JSON."""
+"""A diagnosis in words, for a terminal or a page, and as JSON."""
 
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from tidl_regress.diagnose.advice import Advice
 from tidl_regress.diagnose.diagnosis import Conclusion, Defect, Diagnosis
@@ -18,6 +18,33 @@ MOST_LAYERS = 6
 
 ReduceCommand = Callable[[Sequence[str], int], str]
 """The command that reduces this model at a bit width, from these nodes."""
+
+
+class Verbatim(NamedTuple):
+    lines: Sequence[str]
+
+
+class Table(NamedTuple):
+    heads: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Block = str | Verbatim | Table
+"""Text is a paragraph. If it is indented, it belongs to the one before."""
+
+
+def as_lines(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Verbatim):
+            yield from block.lines
+        elif isinstance(block, Table):
+            yield from (f"  {line}" for line in columns([block.heads, *block.rows]))
+        elif block.startswith(" "):
+            yield from textwrap.wrap(
+                block, WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+            )
+        else:
+            yield block
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -38,16 +65,16 @@ def summary(diagnosis: Diagnosis, model: str) -> list[str]:
     limit = f"; the limit is {given.outcome.limit:g}" if given.outcome.limit else ""
     return [
         f"{model} on {given.target}, {given.options.bits} bits: {given.outcome}{limit}",
-        f"{origin.scope} {counted(diagnosis.compiles, 'compile')}.",
+        f"It took {counted(diagnosis.compiles, 'compile')}. {origin.scope}",
     ]
 
 
-def findings(diagnosis: Diagnosis, reduce: ReduceCommand, index: Callable[[], Index]) -> Iterator[str]:
+def findings(diagnosis: Diagnosis, reduce: ReduceCommand, index: Callable[[], Index]) -> Iterator[Block]:
     given = diagnosis.given
     if diagnosis.conclusion is Conclusion.FAILED:
         if given.outcome.kind is not Kind.FALLBACK and given.runner.backend.origin.runs_tidl:
-            yield from render.as_lines("The log", _triaged(diagnosis, index()))
-            yield from ("", f"To get a toy: {reduce((), given.options.bits)}")
+            yield Verbatim([*render.as_lines("The log", _triaged(diagnosis, index()))])
+            yield from ("", "To get a toy:", Verbatim([f"  {reduce((), given.options.bits)}"]))
         else:
             yield "`tidl-regress scan` says which nodes are refused, and why."
     elif diagnosis.conclusion is Conclusion.DEFECT:
@@ -57,7 +84,7 @@ def findings(diagnosis: Diagnosis, reduce: ReduceCommand, index: Callable[[], In
     yield from (f"Note: {note}" for note in (*given.run.notes, *diagnosis.notes))
 
 
-def _defects(diagnosis: Diagnosis, reduce: ReduceCommand) -> Iterator[str]:
+def _defects(diagnosis: Diagnosis, reduce: ReduceCommand) -> Iterator[Block]:
     """Layers with one cause share a block."""
     groups: dict[object, list[Defect]] = {}
     for defect in diagnosis.defects:
@@ -74,33 +101,29 @@ def _defects(diagnosis: Diagnosis, reduce: ReduceCommand) -> Iterator[str]:
         for each in group[0].cases:
             yield str(each)
             if each.is_close or group[0].neighbours:
-                way_out = " ".join(
-                    re.sub(r"```.*?```", "", each.case.sections["What to do"], flags=re.S).split()
-                )
-                yield from textwrap.wrap(
-                    f"Way out: {way_out}", WIDTH, initial_indent="  ", subsequent_indent="  "
-                )
+                prose = re.sub(r"```.*?```", "", each.case.sections["What to do"], flags=re.S)
+                yield f"  Way out: {' '.join(prose.split())}"
         if not group[0].is_known:
             doubt = "That is only a lead" if group[0].cases else "It matches no known case"
             yield f"{doubt}, so the defect may be new. To get a toy that you can share:"
-            yield f"  {reduce(group[0].suspects, group[0].bits)}"
+            yield Verbatim([f"  {reduce(group[0].suspects, group[0].bits)}"])
         yield ""
     if not groups:
-        yield f"To find it by search: {reduce((), diagnosis.given.options.bits)}"
+        yield from ("To find it by search:", Verbatim([f"  {reduce((), diagnosis.given.options.bits)}"]))
     elif diagnosis.given.options.bits != 32:
         yield "A defect upsets the calibration of the layers after it. Diagnose again once it is gone."
 
 
-def _losses(diagnosis: Diagnosis) -> Iterator[str]:
+def _losses(diagnosis: Diagnosis) -> Iterator[Block]:
     rows = [
-        [f"  {loss.effect:.2g}", loss.layer.tensor, "+".join(n.op_type for n in loss.layer.nodes), loss.cause]
+        [f"{loss.effect:.2g}", loss.layer.tensor, " + ".join(n.op_type for n in loss.layer.nodes), loss.cause]
         for loss in diagnosis.losses[:MOST_LAYERS]
     ]
     yield "These layers lose the most. Each alone gives the outputs this error; together, some of it cancels."
-    yield from columns(rows)
+    yield Table(["Error", "Tensor", "Layer", "Cause"], rows)
     for advice in diagnosis.advice:
         yield from ("", _prospect(advice, diagnosis.given.runner.backend.origin))
-        yield from (f"  compile_options[{name!a}] = {value!a}" for name, value in advice.options.items())
+        yield Verbatim([f"  compile_options[{name!a}] = {value!a}" for name, value in advice.options.items()])
     if not diagnosis.advice:
         yield from ("", "No 16-bit list or calibration option is predicted to meet the limit.")
         yield "Give outputs of unlike ranges a tensor each, calibrate on real inputs, or raise --limit."

@@ -99,7 +99,7 @@ def diagnose(
     if as_json:
         print(json.dumps(report.as_json(found, str(model), reduce, index), indent=1))
     else:
-        show([*summary, "", report.headline(found), *[""] * bool(findings), *findings])
+        show([*summary, "", report.headline(found), *[""] * bool(findings), *report.as_lines(findings)])
     if output:
         from tidl_regress.diagnose.page import page
 
