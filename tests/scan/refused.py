@@ -68,6 +68,13 @@ REFUSED = {
     "gather_of_one": row(MIDDLE, "y = Gather<axis=1>(x, i)", i=np.array(-1)),
     "gather_of_every_third": row(NEW, "y = Gather<axis=3>(x, i)", "1,4,6,9", i=ints(1, 4, 7)),
     "gather_of_many": row(NEW, "y = Gather<axis=2>(x, i)", i=np.arange(40).reshape(2, 20) * 5 % 6),
+    "gather_nd": row(NEW, "y = GatherND(x, i)", i=np.array([[0, 3, 1], [0, 1, -1], [0, 2, 0]])),
+    "gather_alike_elements": row(
+        NEW, "y = GatherElements<axis=3>(x, i)", i=np.tile(ints(1, 0, -3), (1, 4, 6, 1))
+    ),
+    "gather_elements": row(
+        NEW, "y = GatherElements<axis=1>(x, i)", i=np.arange(96).reshape(1, 2, 6, 8) % 7 % 4
+    ),
     "expand": row(MIDDLE, "y = Expand(x, to)", "1,4,1,1", to=ints(1, 4, 6, 8)),
     "tile": row(NEW, "y = Tile(x, times)", times=ints(1, 2, 1, 3)),
     "pad_of_channels": row(NEW, "y = Pad(x, p)", p=ints(0, 1, 0, 0, 0, 2, 0, 0)),

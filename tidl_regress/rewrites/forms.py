@@ -70,6 +70,7 @@ _BY_OPERATORS: Mapping[str, tuple[Rewrite, ...]] = {
     "Split": (respelling.cut_as_rows,),
     "Concat": (layouts.join_as_rows, layouts.join_in_turn),
     "Gather": _PICKS,
+    "GatherElements GatherND": (layouts.as_plain_gather,),
     "Expand Tile": (layouts.plain_reshape, layouts.expand_by_adding, *_PICKS),
     "Pad": (movement.plain_pad, layouts.pad_by_concat, *_PICKS),
 }

@@ -23,6 +23,8 @@ from tidl_regress.rewrites.replacement import Operand, Replacement
 
 MAX_PARTS = 16
 """Of a Concat that a rewrite makes."""
+MAX_MATRIX = 2**24
+"""The elements of a matrix that only picks."""
 
 
 @rewrite(exact=True)
@@ -85,9 +87,30 @@ def pick_by_matmul(node: Node, config: Config) -> None:
     new, shape = Replacement(node), input_shape(node)
     result = new.x
     for axis, indices in _picks(new).items():
+        require(shape[axis] * len(indices) <= MAX_MATRIX, "its matrix would be too large")
         result = along(new, result, axis, np.arange(shape[axis])[:, None] == np.array(indices))
     require(result is not new.x, "it picks everything")
     new.finish(shaped(new, result, output_shape(node)))
+
+
+@rewrite(exact=True)
+def as_plain_gather(node: Node, config: Config) -> None:
+    """Write it as a Gather along one axis."""
+    new, shape = Replacement(node), input_shape(node)
+    indices, axis = new.data(1), attribute(node, "axis", 0) % len(shape)
+    if node.op_type == "GatherND":
+        require(not attribute(node, "batch_dims"), "it has batch axes")
+        outer, leading = 1, shape[: indices.shape[-1]]
+        places = np.ravel_multi_index(tuple(np.moveaxis(indices, -1, 0)), leading, "wrap")
+    else:
+        grid = list(np.indices(indices.shape))
+        grid[axis] = indices
+        outer, leading, places = 1, shape, np.ravel_multi_index(grid, shape, "wrap")
+        lines = np.moveaxis(indices, axis, -1).reshape(-1, indices.shape[axis])
+        if len(lines) * shape[axis] == math.prod(shape) and (lines == lines[0]).all():
+            outer, leading, places = math.prod(shape[:axis]), shape[axis : axis + 1], lines[0]
+    rows = shaped(new, new.x, (1, outer, math.prod(leading), math.prod(shape) // outer // math.prod(leading)))
+    new.finish(new.reshape(new.op("Gather", rows, np.ravel(places), axis=2), output_shape(node)))
 
 
 @rewrite(exact=True)
