@@ -34,7 +34,10 @@ def trials(path: Path, target: Target, catalog: Catalog) -> Iterator[Trial]:
     names, inputs = (target.release.id, target.soc.name), path.with_suffix(".npz")
     found = scan(path, *names, options={"tensor_bits": 32}, catalog=catalog)
     run = _ran(confirm(found, RunRequest(inputs)))
-    yield "scan foretells the float run", _expects_failure(found) != run.is_right, str(run.outcome)
+    expected, kind = _expected_failures(found), str(run.outcome and run.outcome.kind)
+    yield "scan foretells the float run", bool(expected) != run.is_right, str(run.outcome)
+    if not run.is_right:
+        yield "scan names the symptom", kind in expected, ", ".join(sorted(expected))
     for bits in (32, 16):
         result = fix(
             path, "fixed.onnx", *names, options={"tensor_bits": bits}, inputs=inputs, catalog=catalog
@@ -50,9 +53,11 @@ def trials(path: Path, target: Target, catalog: Catalog) -> Iterator[Trial]:
         yield f"placed as predicted at {bits} bits", is_same, counts
 
 
-def _expects_failure(found: Scan) -> bool:
-    harms = (each.level is Level.LIKELY and each.symptom is not Symptom.FALLBACK for each in found.findings)
-    return found.blocked or any(harms)
+def _expected_failures(found: Scan) -> set[str]:
+    symptoms = {each.symptom for each in found.findings if each.level is Level.LIKELY}
+    if found.refusal or found.compile_errors:
+        symptoms.add(Symptom.COMPILE_ERROR)
+    return set(map(str, symptoms - {Symptom.FALLBACK}))
 
 
 def _ran(run: Confirmation | None) -> Confirmation:

@@ -24,7 +24,8 @@ ti.optimize(*sys.argv[1:], simplify_mode="pre", simplify_kwargs={})"""
 
 def figures(folder: Path, peer: Path | None) -> Iterator[Figure]:
     catalog, networks, result = load_catalog(), sorted(folder.glob("*.onnx")), Path("result.onnx")
-    whole, seconds = dict.fromkeys(("as it is", "fix", "peer"), 0), dict.fromkeys(("fix", "peer"), 0.0)
+    whole = dict.fromkeys(("as it is", "fix", "peer"), 0)
+    timed: dict[str, list[dict[str, float]]] = {"all networks": [], "those that the peer finishes": []}
     for path in networks:
         own, spent = [], 0.0
         for sdk, soc in TARGETS:
@@ -36,18 +37,23 @@ def figures(folder: Path, peer: Path | None) -> Iterator[Figure]:
         if peer:
             times["peer"] = _cpu_seconds([peer, "-c", PEER, path, result], result)
             answers["peer"] = [_answer(result, *target, catalog) for target in TARGETS]
+            timed["all networks"].append(times)
+            timed["those that the peer finishes"] += [times] * result.exists()
         for who, found in answers.items():
             whole[who] += found.count("whole")
-            timed = f"  {times[who]:.1f} s" if who in times else ""
-            yield Figure(f"{path.stem}, {who}", f"{', '.join(found)}{timed}")
-        seconds = {who: total + times.get(who, 0) for who, total in seconds.items()}
+            seconds = f"  {times[who]:.1f} s" if who in times else ""
+            yield Figure(f"{path.stem}, {who}", f"{', '.join(found)}{seconds}")
     pairs = len(networks) * len(TARGETS)
     yield Figure("wholly offloaded as they are", f"{whole['as it is']} of {pairs}")
     yield count("wholly offloaded after fix", whole["fix"], pairs, at_least=0.9)
     if peer:
         yield Figure("wholly offloaded after the peer", f"{whole['peer']} of {pairs}")
-        what = f"fix {seconds['fix']:.0f} s, the peer {seconds['peer']:.0f} s"
-        yield ratio(what, seconds["fix"] / seconds["peer"], "the peer", at_most=0.5)
+        yield from (_time(which, rows) for which, rows in timed.items() if rows)
+
+
+def _time(which: str, rows: list[dict[str, float]]) -> Figure:
+    own, peer = (sum(row[who] for row in rows) for who in ("fix", "peer"))
+    return ratio(f"{which} ({len(rows)}): {own:.0f} s to {peer:.0f} s", own / peer, "the peer", at_most=0.5)
 
 
 def _answer(path: Path, sdk: str, soc: str, catalog: Catalog) -> str:
