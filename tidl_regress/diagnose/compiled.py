@@ -16,7 +16,7 @@ from tidl_regress.harness.noise import healthy_model
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.tracing import trace_layers, worst_inputs
-from tidl_regress.options import Options
+from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Outcome
 from tidl_regress.targets import Target
 
@@ -74,4 +74,4 @@ class Compiled:
         stored = [*rounded_tensors(rounded), *self.subject.reference[0]]
         frames = run_on_cpu(rounded, self.inputs, stored)
         traced = {name: [[frame[name] for frame in frames]] for name in stored}
-        return examine(job.model, self.inputs, traced, rounded, job.options.bits)
+        return examine(job.model, self.inputs, traced, rounded, Config(self.target, options))

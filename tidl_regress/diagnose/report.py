@@ -15,6 +15,7 @@ from tidl_regress.triage import Index, Triage, render, triage
 
 WIDTH = 110
 MOST_LAYERS = 6
+MOST_CASES = 3
 
 ReduceCommand = Callable[[Sequence[str], int], str]
 """The command that reduces this model at a bit width, from these nodes."""
@@ -98,11 +99,10 @@ def _defects(diagnosis: Diagnosis, reduce: ReduceCommand) -> Iterator[Block]:
             yield f"  its own error {width}: {layer.own and layer.own.detail}{rounding}"
             if defect.neighbours:
                 yield f"  it may have been misled by {some(defect.neighbours, MOST_LAYERS)}"
-        for each in group[0].cases:
+        for each in group[0].cases[:MOST_CASES]:
             yield str(each)
-            if each.is_close or group[0].neighbours:
-                prose = re.sub(r"```.*?```", "", each.case.sections["What to do"], flags=re.S)
-                yield f"  Way out: {' '.join(prose.split())}"
+            prose = re.sub(r"```.*?```", "", each.case.sections["What to do"], flags=re.S)
+            yield f"  Way out: {' '.join(prose.split())}"
         if not group[0].is_known:
             doubt = "That is only a lead" if group[0].cases else "It matches no known case"
             yield f"{doubt}, so the defect may be new. To get a toy that you can share:"

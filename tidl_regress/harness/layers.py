@@ -10,10 +10,13 @@ import onnx
 from onnx import helper
 from onnx.numpy_helper import from_array
 
+from tidl_regress.backends.embedded.bias_calibration import share_taken_back
 from tidl_regress.compare import LIMITS, NOISE_MARGIN, Array, Distance, Frames, compare
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.graphs.meanings import meanings
 from tidl_regress.graphs.wiring import reads, varying
+from tidl_regress.offload.layer import Setup
+from tidl_regress.options import Config
 
 Values = Sequence[Array]
 """A tensor in each frame."""
@@ -28,8 +31,8 @@ MOST_CLIPPED = 1 / 4
 """Of a tensor's greatest value, by a healthy calibration."""
 OUTLIERS = 0.01
 """So small a share of its values may be cut off by any amount."""
-MOST_BIAS_LOST = 1 / 3
-"""At 8 bits a bias is scaled by a whole factor, rounded down. A source build has lost a quarter so."""
+MOST_BIAS_LOST = 0.49
+"""At 8 bits a bias is scaled by a whole factor. That is rounded down, at worst from nearly 2 to 1."""
 FLOAT_STEP = 2.0**-23
 """The CPU's own Sigmoid is no more exact than this, however small its values are."""
 GARBAGE = 1.0
@@ -77,11 +80,11 @@ class TracedLayer:
 
 
 def examine(
-    model: onnx.ModelProto, inputs: Frames, traced: Traced, rounded: onnx.ModelProto | None, bits: int
+    model: onnx.ModelProto, inputs: Frames, traced: Traced, rounded: onnx.ModelProto | None, config: Config
 ) -> list[TracedLayer]:
     """In the model's order. `rounded` is the model in healthy fixed point, unless it runs in float."""
     with np.errstate(all="ignore"):  # a stale trace holds anything
-        return _Examination(model, inputs, traced, rounded, bits).layers()
+        return _Examination(model, inputs, traced, rounded, config).layers()
 
 
 def faulty_layers(layers: Sequence[TracedLayer], bits: int) -> list[TracedLayer]:
@@ -97,9 +100,9 @@ class _Examination:
         inputs: Frames,
         traced: Traced,
         rounded: onnx.ModelProto | None,
-        bits: int,
+        config: Config,
     ) -> None:
-        self._bits = bits
+        self._bits, self._taken_back = config.bits, share_taken_back(Setup.of(config))
         self._model, self._traced, self._meant = model, traced, meanings(model)
         self._makers = {name: at for at, node in enumerate(model.graph.node) for name in node.output if name}
         self._weights = {tensor.name: tensor for tensor in model.graph.initializer}
@@ -164,12 +167,22 @@ class _Examination:
         # TIDL may have chosen a coarser format than was predicted, and the trace shows which.
         step = self._step(layer)
         shifted = [values + STEPS_OFF * step * (values != 0) for values in due] if step else due, due
-        pairs = predicted, shifted, (_saturated(seen, due, step), due)
+        excused = _saturated(seen, due, self._exact[tensor], step), self._with_calibrated_bias(layer)
+        pairs = predicted, shifted, *((values, due) for values in excused)
         layer = replace(layer, healthy=max(self._distance(tensor, *x).coarse_error for x in pairs), step=step)
         if self._bits == 8 and layer.is_faulty(FLOORS[8]) and math.isfinite(layer.error):
             short = self._distance(tensor, self._with_short_bias(layer, nodes), due).coarse_error
             return replace(layer, healthy=max(layer.healthy, short))
         return layer
+
+    def _with_calibrated_bias(self, layer: TracedLayer) -> Values:
+        """`due`, moved as calibration moves a bias: against the shift that each channel inherits."""
+        exact, has_bias = self._exact[layer.tensor], any(node.op_type in _BIASES for node in layer.nodes)
+        if not (has_bias and layer.due[0].dtype.kind == "f" and math.isfinite(layer.inherited or 0)):
+            return layer.due
+        shifts = np.subtract(exact, np.reshape(layer.due, np.shape(exact)))
+        shift = shifts.mean(axis=(0, *range(3, shifts.ndim)), keepdims=True)[0]
+        return [values + self._taken_back * shift for values in layer.due]
 
     def _with_short_bias(self, layer: TracedLayer, nodes: Sequence[onnx.NodeProto]) -> Values:
         """`due`, less the share of its bias that the trace lacks, if a whole factor can lose that much."""
@@ -262,16 +275,24 @@ def _with_half_the_bias(
         yield node
 
 
-def _saturated(seen: Values, due: Values, step: float) -> Values:
-    """`due`, less the peaks that calibration has cut off, if the trace shows that it has cut off no more."""
+def _saturated(seen: Values, due: Values, exact: Values, step: float) -> Values:
+    """`due`, less the peaks that calibration has cut off, if the trace shows that it has cut off no more.
+
+    Calibration sees the `exact` values. Inherited error may carry `due` far beyond those.
+    """
     if not step or any(got.shape != right.shape for got, right in zip(seen, due, strict=True)):
         return due
-    got, right = (np.concatenate([values.ravel() for values in each]) for each in (seen, due))
-    cut = right.clip(got.min(), got.max())
+    got, right, in_float = (np.concatenate([x.ravel() for x in each]) for each in (seen, due, exact))
+    low = got.min() if right.min() < got.min() - 2 * step else -np.inf
+    high = got.max() if right.max() > got.max() + 2 * step else np.inf
+
+    def is_mild(values: Array) -> bool:
+        lost = np.abs(values.clip(low, high) - values)
+        return bool(lost.max() <= MOST_CLIPPED * np.abs(values).max() or np.mean(lost > 0) <= OUTLIERS)
+
+    cut = right.clip(low, high)
     is_flat = np.allclose(got[cut != right], cut[cut != right], atol=2 * step)
-    is_mild = np.abs(cut - right).max() <= MOST_CLIPPED * np.abs(right).max()
-    is_mild |= np.mean(cut != right) <= OUTLIERS
-    return [values.clip(got.min(), got.max()) for values in due] if is_flat and is_mild else due
+    return [x.clip(low, high) for x in due] if is_flat and (is_mild(right) or is_mild(in_float)) else due
 
 
 def _by_tensor(frames: Frames) -> dict[str, Values]:

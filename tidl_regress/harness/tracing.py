@@ -16,6 +16,7 @@ from tidl_regress.harness.layers import TracedLayer, examine, faulty_layers
 from tidl_regress.harness.noise import healthy_model
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
+from tidl_regress.options import Config
 from tidl_regress.outcome import Kind, Stage
 from tidl_regress.targets import Target
 from tidl_regress.text import counted, some
@@ -72,7 +73,7 @@ def trace_layers(
     for name in set(run.outputs[0]).intersection(subject.reference[0]):
         traced[name] = [tuple(_shaped(run.outputs[at][name], subject.reference[at][name]) for at in worst)]
     rounded = healthy_model(job, target, run.placement)
-    return examine(job.model, [job.inputs[at] for at in worst], traced, rounded, job.options.bits)
+    return examine(job.model, [job.inputs[at] for at in worst], traced, rounded, Config(target, job.options))
 
 
 def _traced(

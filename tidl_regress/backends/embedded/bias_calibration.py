@@ -27,20 +27,29 @@ def calibrate_biases(
     in_fixed_point: Callable[[], onnx.ModelProto],
 ) -> None:
     """Changes `constants`, from which `in_fixed_point` builds its model."""
-    level = setup.number("accuracy_level")
-    is_asked = level in {1, 2} or (
-        level == 9 and setup.options.tidl.get("advanced_options:bias_calibration") != 0
-    )
     biased = {str(fusion.outputs[0].name): bias for fusion in fusions if (bias := _bias(fusion))}
-    if not is_asked or len(biased) < FEWEST_LAYERS:
+    if not _iterations(setup) or len(biased) < FEWEST_LAYERS:
         return
     wanted = _channel_means(model, inputs, list(biased))
-    for _ in range(min(setup.advanced("calibration_iterations"), MOST_ITERATIONS)):
+    for _ in range(min(_iterations(setup), MOST_ITERATIONS)):
         means = _channel_means(in_fixed_point(), inputs, list(biased))
         for name, (layer, stated) in biased.items():
             if stated.shape == means[name].shape:
                 step = np.nan_to_num(STEP * (wanted[name] - means[name]), posinf=0, neginf=0)
                 constants.rounded[layer.node, 2] = constants.rounded.get((layer.node, 2), stated) + step
+
+
+def share_taken_back(setup: Setup) -> float:
+    """Of a shift that a layer keeps inheriting, by all the iterations."""
+    return 1 - (1 - STEP) ** _iterations(setup)
+
+
+def _iterations(setup: Setup) -> int:
+    level = setup.number("accuracy_level")
+    is_asked = level in {1, 2} or (
+        level == 9 and setup.options.tidl.get("advanced_options:bias_calibration") != 0
+    )
+    return setup.advanced("calibration_iterations") if is_asked else 0
 
 
 def _bias(fusion: Fusion) -> tuple[Layer, Array] | None:
