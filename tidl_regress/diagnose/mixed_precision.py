@@ -1,7 +1,7 @@
 """The two 16-bit lists of a model: what they cost, and a search for the cheapest that lose little enough."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tidl_regress.backends.embedded.calibration import style_of
@@ -51,6 +51,8 @@ class MixedPrecision:
             lambda lists: Widths(self._fusions, self._setup, *self._in_order(lists))
         )
         self._given = self._widths(Lists())
+        # Every search walks the same path, and only stops elsewhere.
+        self._step = cache(self._with_the_best_buy)
 
     def options(self, lists: Lists) -> dict[str, str]:
         named = zip((WIDE_OUTPUTS, WIDE_WEIGHTS), self._in_order(lists), lists, strict=True)
@@ -69,25 +71,28 @@ class MixedPrecision:
 
     def cheapest(self, losses: Losses, share: float) -> Lists | None:
         """That leave this share of the loss. It adds the best buy until they do, then drops what it can."""
-
-        def left(lists: Lists) -> float:
-            return sum(self._left(losses, lists).values())
-
         lists = Lists()
-        aim = share * left(lists)
-        while (lost := left(lists)) > aim:
-            cost = self._cost(lists)
-            offers = [self.made_safe(lists.plus(move)) for move in self._moves(losses, lists)]
-            if not offers:
+        aim = share * self._lost(losses, lists)
+        while self._lost(losses, lists) > aim:
+            if (more := self._step(losses, lists)) is None:
                 return None
-            lists = max(offers, key=lambda x: (lost - left(x)) / max(self._cost(x) - cost, 1e-4))
+            lists = more
         entries = [Lists(outputs=frozenset([name])) for name in self.names if name in lists.outputs]
         entries += [Lists(weights=frozenset([name])) for name in self.names if name in lists.weights]
         for entry in sorted(entries, key=self._cost, reverse=True):
             fewer = self.made_safe(lists.less(entry))
-            if left(fewer) <= aim and self._cost(fewer) <= self._cost(lists):
+            if self._lost(losses, fewer) <= aim and self._cost(fewer) <= self._cost(lists):
                 lists = fewer
         return lists
+
+    def _with_the_best_buy(self, losses: Losses, lists: Lists) -> Lists | None:
+        lost, cost = self._lost(losses, lists), self._cost(lists)
+
+        def worth(offer: Lists) -> float:
+            return (lost - self._lost(losses, offer)) / max(self._cost(offer) - cost, 1e-4)
+
+        offers = (self.made_safe(lists.plus(move)) for move in self._moves(losses, lists))
+        return max(offers, key=worth, default=None)
 
     def _moves(self, losses: Losses, lists: Lists) -> Iterator[Lists]:
         left, widths = self._left(losses, lists), self._widths(lists)
@@ -98,8 +103,12 @@ class MixedPrecision:
             if self._by_name[name].kind == "Conv" and widths.of_arithmetic(self._by_name[name]) == 8:
                 yield Lists(weights=frozenset([name]))
 
+    def _lost(self, losses: Losses, lists: Lists) -> float:
+        """Stands for the error of the whole."""
+        return sum(self._left(losses, lists).values())
+
     def _left(self, losses: Losses, lists: Lists) -> dict[str, float]:
-        """What each layer still loses. Their sum stands for the error of the whole."""
+        """What each layer still loses."""
         widths, given, left = self._widths(lists), self._given, dict(losses.as_seen)
         is_symmetric = style_of(self._setup) is not Style.ASYMMETRIC
         for name in left:
