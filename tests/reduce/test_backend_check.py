@@ -22,7 +22,7 @@ from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Origin, Placement, Stage
 from tidl_regress.reduce import reduce_model
 from tidl_regress.reduce.backend_check import NOISE, BackendCheck
-from tidl_regress.reduce.disguise import Disguise
+from tidl_regress.reduce.disguise import Disguise, Values
 from tidl_regress.targets import find_target
 
 TARGET = find_target("09_02_09_00", "am68a")
@@ -150,18 +150,39 @@ def test_a_crash_of_the_tools_is_told_from_another_and_the_script_repeats_it(tmp
     assert said.stdout.endswith(b"Repeated: crash at compile\n")
 
 
-def test_a_private_toy_keeps_the_plain_number_that_makes_the_error_large():
+@pytest.mark.parametrize(
+    ("gain", "values"), [(lambda d: d, Values.RANDOM), (lambda d: 1 + (d / 6) ** 12, Values.SIMILAR)]
+)
+def test_a_private_toy_keeps_a_plain_number_only_if_the_error_is_faint_without_it(gain, values):
     def spoil(job, outputs):
         (y,), (divisor,) = outputs[0], map(onnx.numpy_helper.to_array, job.model.graph.initializer)
         placement = Placement((tuple(node.name for node in job.model.graph.node),))
-        return Run([{y: frame[y] * (1 + (divisor - 1) / 10)} for frame in outputs], placement=placement)
+        return Run([{y: frame[y] * gain(divisor)} for frame in outputs], placement=placement)
 
     toy = as_toy(parse("g (float[1,4,8,8] x) => (y) { y = Div(x, d) }", d=floats(6)))
     subject = Subject(Job(toy.model, toy.inputs, Options({"tensor_bits": 32})), toy.reference)
     runner = Runner(Scripted(lambda job, outputs: nodes_of(job, "Div") and spoil(job, outputs)))
     result = reduce_model(toy, BackendCheck(runner, TARGET, subject))
-    assert result.disguise.is_private
+    assert result.disguise == Disguise(values=values)
     assert result.answer.outcome.error > 1
+
+
+def test_it_starts_from_faulty_nodes_whose_error_the_whole_model_hides():
+    def spoil(job, outputs):
+        for node in nodes_of(job, "Neg"):
+            for frame in outputs:
+                frame.update({name: -frame[name] for name in node.output if name in frame})
+
+    body = "a = Neg(x) y = Abs(a) b = Tanh(x) z = Sin(b)"
+    toy = as_toy(parse(f"g (float[1,4,8,8] x) => (y, z) {{ {body} }}"))
+    subject = Subject(Job(toy.model, toy.inputs, Options({"tensor_bits": 32})), toy.reference)
+
+    def reduced(start):
+        return reduce_model(toy, BackendCheck(Runner(Scripted(spoil)), TARGET, subject), start=start)
+
+    assert ops(reduced(["a"]).toy.model) == ["Neg"]
+    with pytest.raises(UserError, match="The model passes on"):
+        reduced(["z"])
 
 
 def test_no_cut_has_more_inputs_or_outputs_than_tidl_takes():

@@ -22,7 +22,7 @@ from tidl_regress.logs.pasted import Log
 from tidl_regress.logs.signature import flatten
 from tidl_regress.options import NAME_LISTS, Options
 from tidl_regress.outcome import Kind, Outcome
-from tidl_regress.reduce.failure import FailedCheck
+from tidl_regress.reduce.failure import FailedCheck, Passes
 from tidl_regress.reduce.sketch import Candidate, names_in
 from tidl_regress.targets import Target
 
@@ -53,7 +53,7 @@ class BackendCheck:
         outcome = replace(self.original, job=job, reference=toy.reference).assess(run, self.target)
         if outcome.kind is Kind.OK:
             if self._calls == 1:
-                raise UserError(self._passes(outcome))
+                raise Passes(self._passes(outcome))
             return None
         if outcome.kind.is_over_the_limit:
             is_noise = outcome.kind is Kind.ACCURACY_LOSS

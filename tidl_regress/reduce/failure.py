@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from tidl_regress.errors import UserError
 from tidl_regress.outcome import Outcome
+
+
+class Passes(UserError):
+    """The model to reduce has no failure to keep."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from onnx import AttributeProto, NodeProto
 from tidl_regress.graphs.wiring import reads
 from tidl_regress.reduce.passes import cut_ends
 from tidl_regress.reduce.search import Search
-from tidl_regress.reduce.sketch import Invalid, key
+from tidl_regress.reduce.sketch import Invalid, Sketch, key
 
 MOST_CULPRITS = 4
 """A failure that needs more nodes than this is left to the general passes."""
@@ -28,10 +28,15 @@ Item = TypeVar("Item")
 def try_suspects(search: Search, names: Collection[str]) -> None:
     """Nodes that the user names: by themselves, or else with their neighbours."""
     sketch, search.doing = search.best, "the nodes to start from"
+    any(search.attempt(sketch.only, keys) for keys in named_and_around(sketch, names))
+
+
+def named_and_around(sketch: Sketch, names: Collection[str]) -> tuple[list[str], list[str]]:
+    """The keys of these nodes, without and with their neighbours."""
     named = [node for node in sketch.nodes if (node.name or key(node)) in names]
     touched = {name for node in named for name in (*reads(node), *node.output)} & sketch.varying
     around = [node for node in sketch.nodes if not touched.isdisjoint((*reads(node), *node.output))]
-    any(search.attempt(sketch.only, [*map(key, nodes)]) for nodes in (named, [*named, *around]))
+    return [*map(key, named)], [*map(key, [*named, *around])]
 
 
 def try_kinds(search: Search) -> None:

@@ -4,24 +4,25 @@ import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
-from tidl_regress.compare import NOISE_MARGIN
+from tidl_regress.compare import LIMITS, NOISE_MARGIN
 from tidl_regress.errors import BrokenInstall, Unavailable, UserError
 from tidl_regress.graphs import parse
 from tidl_regress.graphs.cpu import seeded_inputs
 from tidl_regress.reduce.disguise import Disguise, Names, Values
-from tidl_regress.reduce.failure import FailedCheck
-from tidl_regress.reduce.one_of_each import try_kinds, try_suspects
+from tidl_regress.reduce.failure import FailedCheck, Passes
+from tidl_regress.reduce.one_of_each import named_and_around, try_kinds, try_suspects
 from tidl_regress.reduce.passes import remove_nodes
 from tidl_regress.reduce.search import UNLIMITED, Attempt, Check, CheckBudget, OutOfChecks, Search
 from tidl_regress.reduce.sizes import shrink_sizes
-from tidl_regress.reduce.sketch import Candidate, Invalid, finish, key
+from tidl_regress.reduce.sketch import Candidate, Invalid, Sketch, finish, key
 from tidl_regress.reduce.twin import Twin, find_twin
 
 REPEATS = 3
 INTERRUPTED = "interrupted"
-PLAIN_ERROR = 0.01
-"""Far above the limit in float, and large enough that nobody takes it for rounding."""
+PLAIN_ERROR = 2 * LIMITS[8]
+"""Over the limit at any bit width, so that nobody takes it for rounding."""
 
 Causes = Callable[[Candidate, object], frozenset[str]]
 """The known cases that explain a toy's failure."""
@@ -63,7 +64,9 @@ def reduce_model(
     """
     if unknown := set(start).difference(node.name or key(node) for node in original.model.graph.node):
         raise UserError(f"--start: the model has no node {min(unknown)!r}.")
-    search = Search(original, check, budget, watch, sees_inputs=sees_inputs)
+    search = _begun(
+        original, start, partial(Search, check=check, budget=budget, watch=watch, sees_inputs=sees_inputs)
+    )
     stops: list[str] = []
 
     @contextmanager
@@ -107,6 +110,18 @@ def reduce_model(
             twin = _private_twin(search)
     stopped = next(iter(stops), None)
     return Reduction(search.toy, search.disguise, search.answer, search.checks, stopped, twin, tuple(repeats))
+
+
+def _begun(original: Candidate, start: Collection[str], begin: Callable[..., Search]) -> Search:
+    """The rest of a model can hide the error of a faulty layer, so the nodes to start from may fail alone."""
+    try:
+        return begin(original)
+    except Passes:
+        sketch = Sketch.of(original.model, original.inputs)
+        for spent, keys in enumerate(named_and_around(sketch, start) if start else (), 1):
+            with suppress(Invalid, Passes):
+                return begin(Disguise.none().toy(sketch.only(keys)), checks=spent)
+        raise
 
 
 def _disguise(search: Search, refuted: list[Disguise], causes: Causes) -> None:

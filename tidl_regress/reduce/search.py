@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from tidl_regress.errors import UserError
 from tidl_regress.reduce.disguise import Disguise
+from tidl_regress.reduce.failure import Passes
 from tidl_regress.reduce.sketch import Candidate, Invalid, Sketch, stated_shapes
 
 Check = Callable[[Candidate], object]
@@ -56,11 +56,13 @@ class Search:
         watch: Callable[[Attempt], None],
         *,
         sees_inputs: bool,
+        checks: int = 0,
     ) -> None:
+        """`checks` have been spent already."""
         self.best = Sketch.of(original.model, original.inputs)
         self.shapes = stated_shapes(original.model)
         self.disguise = Disguise.none()
-        self.budget, self.doing, self.checks = budget, "the original", 0
+        self.budget, self.doing, self.checks = budget, "the original", checks
         self.ever_differed = False
         self.convinces: Callable[[Candidate, object], bool] = lambda toy, answer: True
         """What is asked of a toy besides the same failure."""
@@ -71,7 +73,7 @@ class Search:
         self.failure: object = None
         self.failure = self.ask(original)
         if not self.failure:
-            raise UserError("The model passes, so there is no failure to keep.")
+            raise Passes("The model passes, so there is no failure to keep.")
         self.toy, self.answer = original, self.failure
         """The best sketch exactly as it was checked, and what the check said of it."""
 
@@ -122,7 +124,7 @@ class Search:
     def _run_check(self, toy: Candidate, *, again: bool) -> object:
         if self.checks >= self.budget.checks:
             raise OutOfChecks("the budget of checks ran out")
-        if self.checks and time.monotonic() - self._began >= self.budget.seconds:
+        if self.failure and time.monotonic() - self._began >= self.budget.seconds:
             raise OutOfChecks("the time ran out")
         if again:
             # Other bytes, so that no cache behind the check can answer for it.

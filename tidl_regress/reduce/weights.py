@@ -40,6 +40,8 @@ _SETTINGS = _uses(
 """Numbers that choose what an operator does. They stay if they are plain."""
 _SCALES = _uses("QuantizeLinear:1 DequantizeLinear:1 QLinearConv:146 QLinearMatMul:146")
 _POSITIVE = _uses("BatchNormalization:4 Clip:2 Div:1 Log:0 Sqrt:0")
+_FACTORS = _uses("Div:1 Mul:01")
+"""One near 1 would hide a defect that loses it."""
 _PLAIN = (0, 1, -1, 0.5, 2, 3, 6, 127, 128, -128, 255)
 
 
@@ -106,6 +108,8 @@ def _random(data: Array, uses: set[Use], seed: int) -> Array:
         values = rng.uniform(0.005, 0.015, data.shape)
     elif ("Clip", 1) in uses:
         values = rng.uniform(-1, -0.5, data.shape)
+    elif uses & _FACTORS and data.size < 2:
+        values = rng.uniform(2, 4, data.shape)
     elif uses & _POSITIVE or data.size < 2:
         values = rng.uniform(0.5, 1.5, data.shape)
     elif ("MatMul", 1) in uses:
