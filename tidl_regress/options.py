@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from tidl_regress.errors import UserError, nearest
 from tidl_regress.outcome import Flow
@@ -82,7 +83,7 @@ class Options:
     def __hash__(self) -> int:
         return hash((self.flow, self.optimiser, len(self.tidl)))
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return int(self.tidl["tensor_bits"])
 
@@ -116,6 +117,6 @@ class Config:
     def soc(self) -> Soc:
         return self.target.soc
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return self.options.bits

@@ -11,5 +11,10 @@ def toy(op="Mul", side=1):
     )
 
 
-trigger = refused_by("variable_broadcast", where=lambda node: input_shape(node, 0) and input_shape(node, 1))
+def has_two_shapes(node):
+    first, second = input_shape(node, 0), input_shape(node, 1)
+    return first and second and first != second
+
+
+trigger = refused_by("variable_broadcast", where=has_two_shapes)
 rewrite = resize_before_broadcast

@@ -1,5 +1,7 @@
 from tidl_regress.graphs import ints, parse, weights
+from tidl_regress.graphs.nodes import input_value
 from tidl_regress.offload import refused_by
+from tidl_regress.offload.layer import shape_of
 
 TWIN = {"shape": [1, 3, 10, 20]}
 
@@ -15,4 +17,4 @@ def toy(shape=(1, 3, 10, 10, 2)):
     )
 
 
-trigger = refused_by("rank_over_4")
+trigger = refused_by("rank_over_4", where=lambda node: len(shape_of(input_value(node))) > 4)

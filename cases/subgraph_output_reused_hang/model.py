@@ -1,4 +1,4 @@
-from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs import gives_model_output, parse, weights
 from tidl_regress.rewrites.leaf_copy import copy_of, identity_kernel
 from tidl_regress.rewrites.movement import copy_for_outside
 
@@ -22,7 +22,9 @@ def trigger(node, config):
     if str(config.options.tidl["advanced_options:add_data_convert_ops"]) != "3":
         return False
     denied = config.options.denied_types
-    for output in [] if node.op_type in denied else node.outputs:
+    if node.op_type in denied or not (denied or gives_model_output(node)):
+        return False
+    for output in node.outputs:
         on_arm = [reader.op_type in denied for reader in output.consumers()]
         if not all(on_arm) and (any(on_arm) or output.is_graph_output()):
             return True

@@ -6,6 +6,8 @@ from tidl_regress.graphs.affine import (
     affine_run,
     after_affine_run,
     changes_nothing,
+    is_affine,
+    is_channel_scale,
     never,
     source,
 )
@@ -104,6 +106,8 @@ def is_patch_embedding(node: Node | None) -> bool:
 
 def folded_forward(last: Node, config: Config, on_arm: OnArm = never) -> tuple[list[Node], Node] | None:
     """The affine layer that ends here and the Conv after it, if the first is folded into the second."""
+    if not (is_affine(last) or is_channel_scale(last)):
+        return None
     reader = only_reader(last)
     if reader is not None and reader.op_type == "Pad":
         reader = only_reader(reader, "Conv")

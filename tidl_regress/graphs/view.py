@@ -5,6 +5,8 @@ from collections import Counter
 import onnx
 import onnx_ir as ir
 
+from tidl_regress.graphs.wiring import all_graphs
+
 
 def view(model: onnx.ModelProto) -> ir.Model:
     """The model for triggers and rules to walk, with Constant nodes turned into initializers.
@@ -12,7 +14,7 @@ def view(model: onnx.ModelProto) -> ir.Model:
     Shapes are those that the model states; none is inferred here.
     """
     viewed = ir.serde.deserialize_model(model)
-    if any(node.op_type == "Constant" for node in viewed.graph.all_nodes()):
+    if any(node.op_type == "Constant" for graph in all_graphs(model.graph) for node in graph.node):
         from tidl_regress.graphs.lifting import lift_constants  # onnx_ir's passes are slow to load
 
         lift_constants(viewed)

@@ -10,7 +10,8 @@ from tidl_regress.errors import UserError
 
 
 def bodies(node: onnx.NodeProto) -> list[onnx.GraphProto]:
-    return [entry.g for entry in node.attribute if entry.HasField("g")]
+    entries = node.attribute  # most nodes have none, and protobuf is slow to find that out in a loop
+    return [entry.g for entry in entries if entry.HasField("g")] if entries else []
 
 
 def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:

@@ -95,8 +95,10 @@ class Network:
         """Those of these types, or all for none, in the graph's order and with the nodes of bodies."""
         if not (wanted := set(operators)):
             return self._nodes
-        places = sorted(chain.from_iterable(self._places.get(op, ()) for op in wanted))
-        return list(map(self._nodes.__getitem__, places))
+        if (present := frozenset(wanted & self._places.keys())) not in self._selections:
+            places = sorted(chain.from_iterable(map(self._places.__getitem__, present)))
+            self._selections[present] = list(map(self._nodes.__getitem__, places))
+        return self._selections[present]
 
     def warnings(self, imported: "Network") -> Iterator[str]:
         """`imported` is the form of it that reaches TIDL."""
@@ -118,6 +120,11 @@ class Network:
     @cached_property
     def _nodes(self) -> list[Node]:
         return list(self.viewed.graph.all_nodes())
+
+    @cached_property
+    def _selections(self) -> dict[frozenset[str], list[Node]]:
+        """Many cases ask for the same few of a model's operators."""
+        return {}
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:

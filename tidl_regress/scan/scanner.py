@@ -21,8 +21,6 @@ from tidl_regress.scan.grading import graded
 from tidl_regress.scan.network import Network
 from tidl_regress.scan.result import Finding, Level, Scan
 
-MANY_NODES = 1000
-
 
 class Scanner:
     """One target and one set of compile options, for any number of models."""
@@ -94,9 +92,8 @@ class Scanner:
     def _suspects(self, case: Case, network: Network, prediction: Prediction) -> list[Node]:
         """A case's code is loaded only for a model that has its operators, on a target where it may apply."""
         candidates = network.nodes(case.header.operators)
-        # With a toy, the status is the dearer question in all but a large model, and waits for a match.
-        is_cheaper = not case.has_toy or len(candidates) > MANY_NODES
-        if not candidates or (is_cheaper and self._status(case).state is State.WORKS):
+        # With a toy, the status is the dearer question, and waits for a match.
+        if not candidates or (not case.has_toy and self._status(case).state is State.WORKS):
             return []
         found, header = case.fires_on(candidates, self.config), case.header
         is_in_kernel = header.component == "tidl" and header.stage is Stage.HOST
