@@ -4,7 +4,11 @@ import pytest
 
 from tidl_regress import graphs
 from tidl_regress.graphs import comes_from, constant_layout, feeds, is_foldable, only_reader, parse, weights
+from tidl_regress.graphs.affine import terms
 from tidl_regress.graphs.view import view
+from tidl_regress.offload import apart_from, ends_subgraph, starts_subgraph
+from tidl_regress.options import Config, Options
+from tidl_regress.targets import find_target
 
 
 def nodes(body, outputs="y", **constants):
@@ -27,6 +31,21 @@ def test_the_only_reader_shares_with_no_node_and_no_output():
     assert only_reader(named["a"], "Add") is only_reader(named["y"]) is None
     assert only_reader(nodes("a = Relu(x) y = Neg(a)", "a, y")["a"]) is None
     assert only_reader(nodes("a = Relu(x) b = Neg(a) y = Add(a, b)")["a"]) is None
+
+
+def test_two_offloaded_nodes_are_apart_if_a_node_on_arm_cuts_between_them():
+    named = nodes("a = Relu(x) b = Tanh(a) arm = Acosh(b) y = Add(arm, b)")
+    config = Config(find_target("11_02_04_00", "am68a"), Options({}))
+    assert [name for name in named if apart_from(named["b"], config)(named[name])] == ["arm", "y"]
+    assert not any(map(apart_from(named["arm"], config), named.values()))
+    assert [name for name in named if starts_subgraph(named[name], config)] == ["a", "y"]
+    assert [name for name in named if ends_subgraph(named[name], config)] == ["b", "y"]
+
+
+def test_a_sum_of_two_is_an_add():
+    named = nodes("a = Sum(x, c) y = Sum(x, c, a)", c=weights(4, 1, 1))
+    assert (terms(named["a"])[1] == weights(4, 1, 1).ravel()).all()
+    assert terms(named["y"]) is None
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
-from tidl_regress.graphs import attribute, parse, variable_inputs
+from itertools import takewhile
+
+from tidl_regress.graphs import attribute, parse, producer, variable_inputs
 from tidl_regress.graphs.ordinary import is_in_network, ordinary_range, ordinary_values
 from tidl_regress.graphs.precision import is_asymmetric, upstream
+from tidl_regress.offload import apart_from
 from tidl_regress.rewrites.arithmetic import spell_out_activation
 
 TWIN = {"op": "Tanh"}
 PARAMETERS = {"op": ["HardSigmoid", "Neg", "Abs", "Tanh"]}
 
-WEIGHTED = {"BatchNormalization", "Conv", "ConvTranspose", "Gemm", "MatMul"}
+WEIGHTED = {"BatchNormalization", "Conv", "ConvTranspose", "Gemm", "InstanceNormalization", "MatMul"}
 """After one of these a scale is no power of two, so the type does not end at exactly 1."""
 
 
@@ -26,10 +29,14 @@ def reaches_top(node, config):
     """Only two activations have no table at 16 bits on every SoC."""
     if node.op_type not in {"HardSigmoid", "HardSwish"}:
         return False
-    # In a whole network, new data can exceed the calibrated range. Scale type 4 leaves no room above it.
-    if is_asymmetric(config) or is_in_network(node) or ordinary_values(node) is None:
+    # In a whole network, new data can exceed the calibrated range.
+    if is_in_network(node) or ordinary_values(node) is None:
         return True
-    if node.op_type == "HardSwish" or any(each.op_type in WEIGHTED for each in upstream(node)):
+    # Scale type 4 leaves no room above that range. Only an input of the model is taken to keep to it.
+    if is_asymmetric(config) and producer(node) is not None:
+        return True
+    inside = takewhile(lambda each: not apart_from(node, config)(each), upstream(node))
+    if node.op_type == "HardSwish" or any(each.op_type in WEIGHTED for each in inside):
         return False
     slope, offset = attribute(node, "alpha", 0.2), attribute(node, "beta", 0.5)
     return any(slope * end + offset >= 1 for end in ordinary_range(node))

@@ -4,6 +4,7 @@ import numpy as np
 
 from tidl_regress.graphs import input_shape, output_shape, parse, producer, variable_inputs, weights
 from tidl_regress.graphs.affine import affine_layer
+from tidl_regress.graphs.fusions import is_in_gelu
 from tidl_regress.graphs.ordinary import ordinary_values
 from tidl_regress.graphs.precision import (
     AVERAGES,
@@ -49,7 +50,7 @@ def trigger(node, config):
         if step is None or len({1, gain.size, bias.size, step[0].size, step[1].size}) > 2:
             return False
         gain, bias = gain * step[0], bias * step[0] + step[1]
-    if not bias.any():
+    if not bias.any() or is_in_gelu(node):
         return False
     # At 8 bits, one bias for all channels of a signed tensor has twice the room.
     is_roomy = config.bits == 8 and gain.size == bias.size == 1 and config.soc.name != "am68pa"

@@ -11,6 +11,7 @@ from tidl_regress.graphs.precision import (
     needs_no_zero_point,
     reads_unsigned,
 )
+from tidl_regress.offload import apart_from
 from tidl_regress.rewrites.fixed_point import clip_by_comparing
 
 TWIN = {"low": -0.75}
@@ -30,7 +31,8 @@ def trigger(node, config):
     if config.bits == 32 or not -math.inf < low < 0 < high < math.inf or low == -high or reads_unsigned(node):
         return False
     is_shifted = is_asymmetric(config) and merged_into(node, "Add", "Concat", "Conv", "MatMul", "Mul")
-    return (not is_shifted or needs_no_zero_point(node, config.bits)) and may_leave(node, low, high)
+    is_symmetric = not is_shifted or needs_no_zero_point(node, config.bits, apart_from(node, config))
+    return is_symmetric and may_leave(node, low, high)
 
 
 rewrite = clip_by_comparing

@@ -3,6 +3,7 @@ import math
 from tidl_regress.graphs import input_shape, ints, output_shape, parse, variable_inputs, weights
 from tidl_regress.graphs.affine import source
 from tidl_regress.graphs.extents import operand
+from tidl_regress.graphs.precision import SUMS
 from tidl_regress.graphs.tensors import is_map
 from tidl_regress.rewrites.respelling import column_by_transpose
 
@@ -19,13 +20,19 @@ def toy(columns=1):
 
 
 def trigger(node, config):
-    if node.op_type.startswith("Reduce"):
-        is_total = len(operand(node, "axes", 1)) == 1 and math.prod(output_shape(node)) == 1
-        shape = input_shape(node) if is_total else ()
+    if node.op_type in SUMS:
+        shape, axes = input_shape(node), operand(node, "axes", 1)
+        is_last = bool(shape) and [axis % len(shape) for axis in axes] == [len(shape) - 1]
+        is_column = is_last or (len(axes) == 1 and math.prod(output_shape(node)) == 1)
     else:
         maker = source(node) if len(variable_inputs(node)) == 1 else None
         shape = output_shape(maker) if maker and maker.op_type == "Reshape" else ()
-    return shape[-1:] == (1,) and math.prod(shape) > 1 and not is_map(shape)
+        is_column = not is_map(shape)
+    return is_column and shape[-1:] == (1,) and math.prod(shape) > 1
+
+
+def symptom(node, config):
+    return "wrong-output" if node.op_type in SUMS else None
 
 
 rewrite = column_by_transpose

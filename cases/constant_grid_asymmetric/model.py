@@ -2,6 +2,7 @@ import numpy as np
 
 from tidl_regress.graphs import constant_layout, parse, weights
 from tidl_regress.graphs.precision import is_asymmetric, needs_no_zero_point
+from tidl_regress.offload import apart_from
 
 TWIN = {}
 TWIN_OPTIONS = {"advanced_options:quantization_scale_type": 0}
@@ -21,4 +22,6 @@ def toy(size=8):
 
 
 def trigger(node, config):
-    return is_asymmetric(config) and constant_layout(node, 1) is not None and not needs_no_zero_point(node)
+    if not is_asymmetric(config) or constant_layout(node, 1) is None:
+        return False
+    return not needs_no_zero_point(node, config.bits, apart_from(node, config))

@@ -1,5 +1,5 @@
-from tidl_regress.graphs import comes_from, parse, producer, variable_inputs
-from tidl_regress.graphs.ordinary import may_leave
+from tidl_regress.graphs import comes_from, parse, variable_inputs
+from tidl_regress.graphs.ordinary import is_whole_model, may_leave
 from tidl_regress.graphs.precision import is_asymmetric, small_constant
 
 TWIN = {}
@@ -28,7 +28,7 @@ def trigger(node, config):
 
 
 def may_be_large(node, index):
-    return producer(node, index) is None or may_leave(node, -SAFE, SAFE, index)
+    return is_whole_model(node) or may_leave(node, -SAFE, SAFE, index)
 
 
 def divides_by_tensor(node):

@@ -1,5 +1,5 @@
-from tidl_regress.graphs import parse, producer
-from tidl_regress.graphs.ordinary import ordinary_range
+from tidl_regress.graphs import parse
+from tidl_regress.graphs.ordinary import is_whole_model, ordinary_range
 from tidl_regress.graphs.precision import is_symmetric
 
 TWIN = {}
@@ -21,4 +21,4 @@ def inputs(rng, high=15.0):
 def trigger(node, config):
     if config.bits != 16 or not is_symmetric(config):
         return False
-    return producer(node) is None or ordinary_range(node)[1] > SAFE
+    return is_whole_model(node) or ordinary_range(node)[1] > SAFE

@@ -1,5 +1,6 @@
 from tidl_regress.graphs import constant_layout, ints, parse, weights
 from tidl_regress.graphs.placeholder import misled_reader
+from tidl_regress.offload import apart_from
 from tidl_regress.rewrites.fences import fence_output
 
 TWIN = {"shape": (1, 3, 1, 8)}
@@ -16,7 +17,7 @@ def toy(shape=(1, 1, 8, 8)):
 
 
 def trigger(node, config):
-    return constant_layout(node, 0) is None and misled_reader(node) is not None
+    return constant_layout(node, 0) is None and misled_reader(node, apart_from(node, config)) is not None
 
 
 rewrite = fence_output

@@ -1,5 +1,5 @@
 from tidl_regress.graphs import only_reader, parse, weights
-from tidl_regress.graphs.precision import clip_bounds, is_asymmetric, is_vector_gemm, reads_unsigned
+from tidl_regress.graphs.precision import clip_bounds, needs_signed_output
 from tidl_regress.rewrites.fixed_point import gemm_apart_from_relu
 
 TWIN = {"activation": "Sigmoid"}
@@ -18,11 +18,9 @@ def toy(activation="Relu"):
 
 
 def trigger(node, config):
-    if config.bits != 16 or (is_asymmetric(config) and not is_vector_gemm(node)):
-        return False
     clip = only_reader(node, "Clip")
     is_merged = only_reader(node, "Relu") or (clip and (clip_bounds(clip) or (-1,))[0] == 0)
-    return bool(is_merged) and not reads_unsigned(node)
+    return bool(is_merged) and needs_signed_output(node, config)
 
 
 rewrite = gemm_apart_from_relu

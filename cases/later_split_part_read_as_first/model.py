@@ -1,4 +1,4 @@
-from tidl_regress.graphs import comes_from, consumers, input_shape
+from tidl_regress.graphs import comes_from, consumers, input_shape, output_shape, producer
 from tidl_regress.graphs.extents import cut_axis
 from tidl_regress.graphs.fusions import layer_norm
 from tidl_regress.rewrites.fences import fence_inputs
@@ -24,6 +24,10 @@ def trigger(node, config):
     return not any(
         layer_norm(last) for centred in consumers(node, "Sub") for last in consumers(centred, "Div")
     )
+
+
+def symptom(node, config):
+    return "wrong-shape" if input_shape(node) != output_shape(producer(node)) else None
 
 
 rewrite = fence_inputs

@@ -1,5 +1,6 @@
-from tidl_regress.graphs import gives_model_output, input_shape, output_shape, parse
+from tidl_regress.graphs import input_shape, output_shape, parse, window
 from tidl_regress.graphs.neighbours import has_other_readers
+from tidl_regress.offload import ends_subgraph, starts_subgraph
 from tidl_regress.rewrites.fences import as_reshape
 
 TWIN = {"size": 2}
@@ -12,9 +13,13 @@ def toy(size=1):
 
 
 def trigger(node, config):
-    is_copy = bool(input_shape(node)) and input_shape(node) == output_shape(node)
-    is_copy = is_copy and node.inputs[0].dtype == node.outputs[0].dtype
-    return is_copy and gives_model_output(node) and has_other_readers(node)
+    shape = input_shape(node)
+    if not shape or shape != output_shape(node) or node.inputs[0].dtype != node.outputs[0].dtype:
+        return False
+    if node.op_type == "AveragePool" and {*shape[2:], *window(node).kernel} != {1}:
+        return False
+    is_alone = node.op_type != "Cast" and starts_subgraph(node, config)
+    return (is_alone or has_other_readers(node)) and ends_subgraph(node, config)
 
 
 rewrite = as_reshape

@@ -1,8 +1,9 @@
 import math
 
-from tidl_regress.graphs import attribute, comes_from, gives_model_output, input_shape, opset_of, parse
+from tidl_regress.graphs import attribute, comes_from, input_shape, opset_of, parse
 from tidl_regress.graphs.neighbours import has_other_readers
 from tidl_regress.graphs.tensors import is_map
+from tidl_regress.offload import ends_subgraph
 
 TWIN = {"pool": "MaxPool"}
 PARAMETERS = {"pool": ["AveragePool", "MaxPool"]}
@@ -14,7 +15,7 @@ def toy(pool="AveragePool"):
 
 
 def trigger(node, config):
-    shape, is_float = input_shape(node), config.bits == 32 or gives_model_output(node)
+    shape, is_float = input_shape(node), config.bits == 32 or ends_subgraph(node, config)
     if not is_float or not shape or is_map(shape) or has_other_readers(node):
         return False
     if math.prod(shape[2:]) > 1:

@@ -3,8 +3,9 @@ import math
 from tidl_regress.graphs import gives_model_output, input_shape, output_shape, weights
 from tidl_regress.graphs.affine import is_affine
 from tidl_regress.graphs.extents import operand
-from tidl_regress.graphs.placeholder import misled_reader
-from tidl_regress.offload import on_arm
+from tidl_regress.graphs.placeholder import is_reshaped_norm, misled_reader
+from tidl_regress.graphs.precision import SUMS
+from tidl_regress.offload import apart_from
 from tidl_regress.rewrites.fences import fence_output
 from tidl_regress.toys.patterns import spelt_out
 
@@ -27,9 +28,7 @@ def trigger(node, config):
 
 
 def spoilt_reader(node, config):
-    # A reader is spared if it stays on Arm while the reduction does not.
-    is_on_arm = on_arm(config)
-    return misled_reader(node, lambda reader: is_on_arm(reader) and not is_on_arm(node))
+    return misled_reader(node, apart_from(node, config))
 
 
 def symptom(node, config):
@@ -37,7 +36,7 @@ def symptom(node, config):
     if is_affine(reader) and gives_model_output(reader) and reader.successors():
         return "compile-error"  # without its constant it is removed, and its readers lose their input
     shrinks = math.prod(output_shape(reader)) < math.prod(input_shape(reader))
-    return "wrong-shape" if reader.op_type in {"ReduceMean", "ReduceSum"} and shrinks else None
+    return "wrong-shape" if is_reshaped_norm(reader) or (reader.op_type in SUMS and shrinks) else None
 
 
 rewrite = fence_output

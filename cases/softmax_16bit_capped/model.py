@@ -1,7 +1,8 @@
 import math
 
-from tidl_regress.graphs import attribute, gives_model_output, input_shape, parse
+from tidl_regress.graphs import attribute, input_shape, parse
 from tidl_regress.graphs.precision import is_asymmetric
+from tidl_regress.offload import ends_subgraph
 
 TWIN = {"length": 256}
 PARAMETERS = {"length": [64, 256, 300, 1000]}
@@ -21,6 +22,6 @@ def trigger(node, config):
     shape, axis = input_shape(node), attribute(node, "axis", -1)
     if config.bits != 16 or is_asymmetric(config) or not -len(shape) <= axis < len(shape):
         return False
-    is_float = math.prod(shape) == shape[axis] and gives_model_output(node)
+    is_float = math.prod(shape) == shape[axis] and ends_subgraph(node, config)
     is_updated = config.options.listed("advanced_options:softmax16BitScaleUpdate") == ["1"]
     return shape[axis] > 258 and not is_float and not is_updated

@@ -1,6 +1,7 @@
 import math
 
-from tidl_regress.graphs import gives_model_output, input_shape, parse
+from tidl_regress.graphs import input_shape, parse
+from tidl_regress.offload import ends_subgraph
 
 TWIN = {"classes": 32}
 PARAMETERS = {"classes": [10, 16, 17, 20, 24, 32, 100]}
@@ -12,7 +13,7 @@ def toy(classes=17):
 
 def trigger(node, config):
     shape, lanes = input_shape(node), 8 if config.soc.name in {"am62a", "am67a"} else 16
-    if config.bits == 32 or not shape or math.prod(shape) != shape[-1] or not gives_model_output(node):
+    if config.bits == 32 or not shape or math.prod(shape) != shape[-1] or not ends_subgraph(node, config):
         return False
     # A few more terms are lost among many.
     return shape[-1] > lanes and -shape[-1] % lanes > shape[-1] / 10

@@ -1,5 +1,6 @@
-from tidl_regress.graphs import consumers, gives_model_output, only_reader
+from tidl_regress.graphs import consumers, only_reader
 from tidl_regress.graphs.affine import affine_layer, changes_nothing, source
+from tidl_regress.offload import apart_from, ends_subgraph, starts_subgraph
 from tidl_regress.rewrites.fences import as_reshape
 from tidl_regress.toys.patterns import spelt_out
 
@@ -12,9 +13,10 @@ def toy(factor=1.0):
 
 
 def trigger(node, config):
-    if not gives_model_output(node) or not changes_nothing(node) or affine_layer(node) != [node]:
+    if not changes_nothing(node) or affine_layer(node) != [node] or not ends_subgraph(node, config):
         return False
-    return source(node) is not None and (bool(consumers(node)) or not only_reader(source(node)))
+    is_read = not all(map(apart_from(node, config), consumers(node)))
+    return not starts_subgraph(node, config) and (is_read or not only_reader(source(node)))
 
 
 rewrite = as_reshape

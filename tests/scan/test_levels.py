@@ -6,6 +6,7 @@ import pytest
 
 from tests.scan.models import conv_relu, report, save, write_case
 from tidl_regress.catalog import load_catalog
+from tidl_regress.graphs import ints, parse
 from tidl_regress.options import Options
 from tidl_regress.outcome import Flow
 from tidl_regress.scan import scan
@@ -71,6 +72,17 @@ def test_a_defect_after_placement_spares_a_node_that_surely_stays_on_arm(tmp_pat
     denied = Options({"deny_list": "Conv, Relu"})
     result = scan(save(conv_relu(), tmp_path), release, "am68a", catalog=catalog, options=denied)
     assert [found.level for found in result.findings] == levels
+
+
+def test_a_doubt_about_one_node_leaves_the_place_of_another_sure(tmp_path):
+    release = "11_02_04_00"
+    cases = write_case(tmp_path, report(release), header='stage = "host"')
+    body = 'padded = Pad<mode="edge">(x, pads) [act] y = Relu(padded)'
+    model = parse(f"m (float[1,4,8,8] x) => (y) {{ {body} }}", pads=ints(*[0, 0, 1, 1] * 2))
+    settings = {"catalog": load_catalog([cases], packaged=False), "options": Options({"deny_list": "Relu"})}
+    result = scan(save(model, tmp_path), release, "am68a", **settings)
+    assert result.prediction.assumed
+    assert not result.findings
 
 
 @pytest.mark.parametrize(("symptom", "blocked"), [("fallback", False), ("compile-error", True)])

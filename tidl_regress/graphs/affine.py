@@ -27,7 +27,7 @@ def source(node: Node) -> Node | None:
 
 def is_affine(node: Node | None) -> bool:
     """A BatchNormalization, or arithmetic with a constant that is a scalar or has one value per channel."""
-    if node is None or node.op_type not in {"Add", "Sub", "Mul", "Div"}:
+    if node is None or node.op_type not in {"Add", "Sub", "Mul", "Div", "Sum"} or len(node.inputs) != 2:
         return node is not None and node.op_type == "BatchNormalization"
     layouts = {constant_layout(node, 0), constant_layout(node, 1)}
     return layouts in ({None, "scalar"}, {None, "per-channel"})
@@ -43,7 +43,7 @@ def terms(node: Node) -> tuple[Array, Array] | None:
         return (1 / data, 0 * one) if first is None and data.all() else None
     if node.op_type == "Sub":
         return (one, -data) if first is None else (-one, data)
-    return (one, data) if node.op_type == "Add" else (data, 0 * one)
+    return (one, data) if node.op_type in {"Add", "Sum"} else (data, 0 * one)
 
 
 def computes(node: Node, scale: float, offset: float) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from tidl_regress.graphs.affine import computes, is_affine, source
 from tidl_regress.graphs.extents import cut_axis, single_cut
+from tidl_regress.graphs.neighbours import only_reader
 from tidl_regress.graphs.nodes import (
     Node,
     constant,
@@ -55,6 +56,16 @@ def gelu(last: Node) -> list[Node]:
             if product.inputs[other] is (maker.outputs if maker else variable_inputs(found[0]))[0]:
                 return [*found, product, last]
     return []
+
+
+def is_in_gelu(step: Node) -> bool:
+    """Whether an affine node is a step of one. The fused layer does not use its constant."""
+    last: Node | None = step
+    for _ in range(5):
+        if last is None or step in gelu(last):
+            return last is not None
+        last = only_reader(last)
+    return False
 
 
 def is_true_gelu(nodes: list[Node]) -> bool:

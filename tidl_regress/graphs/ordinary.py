@@ -46,6 +46,11 @@ def is_in_network(node: Node) -> bool:
     return node.graph is None or len(node.graph) > _LARGEST_BLOCK
 
 
+def is_whole_model(node: Node) -> bool:
+    """A lone node was cut out of a network, so its inputs may hold anything."""
+    return node.graph is not None and len(node.graph) == 1
+
+
 def ordinary_range(node: Node, index: int = 0) -> tuple[float, float]:
     """The least and the most to expect of an input, with a margin; or else all that it can be."""
     least, most = input_bounds(node, index)

@@ -1,9 +1,9 @@
 """Follows the wrong shape that TIDL's importer first gives a ReduceMean, a ReduceSum or an Expand."""
 
 from tidl_regress.graphs.affine import OnArm, changes_nothing, is_affine, never, terms
-from tidl_regress.graphs.extents import operand, single_cut
-from tidl_regress.graphs.fusions import ELEMENTWISE, gelu, layer_norm
-from tidl_regress.graphs.neighbours import comes_from, feeds, gives_model_output, only_reader
+from tidl_regress.graphs.extents import cut_axis, operand, single_cut
+from tidl_regress.graphs.fusions import ELEMENTWISE, is_in_gelu, layer_norm
+from tidl_regress.graphs.neighbours import gives_model_output, only_reader
 from tidl_regress.graphs.nodes import (
     Node,
     Shape,
@@ -45,6 +45,11 @@ def misled_reader(node: Node, on_arm: OnArm = never) -> Node | None:
     return None
 
 
+def is_reshaped_norm(node: Node) -> bool:
+    """A BatchNormalization without four axes, which the importer wraps in Reshapes of the shape it sees."""
+    return node.op_type == "BatchNormalization" and len(input_shape(node)) != 4
+
+
 def _aligned(shape: Shape) -> Shape:
     return (1,) * (_RANK - len(shape)) + shape
 
@@ -54,11 +59,6 @@ def _is_in_layer_norm(mean: Node) -> bool:
     for _ in range(3):  # from the variance: Add, Sqrt, Div
         last = last and only_reader(last)
     return last is not None and mean in layer_norm(last)
-
-
-def _is_in_gelu(step: Node) -> bool:
-    """The fused layer does not use the constants."""
-    return feeds(step, "Erf") or comes_from(step, "Erf") or bool(gelu(step))
 
 
 def _adds_epsilon(step: Node) -> bool:
@@ -72,7 +72,7 @@ def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
     rank = len(input_shape(reader))
     if not output_shape(reader) or not (rank or is_affine(reader)):
         return False
-    if reader.op_type in {"ReduceMean", "ReduceSum"}:
+    if reader.op_type in {"ReduceMean", "ReduceSum"} or is_reshaped_norm(reader):
         return True
     if reader.op_type == "Split":
         axis = int(attribute(reader, "axis", 0)) % rank - rank
@@ -89,7 +89,7 @@ def _is_spoilt(reader: Node, assumed: Shape, real: Shape) -> bool:
         and reader.op_type != "BatchNormalization"
         and not changes_nothing(reader)
         and not _adds_epsilon(reader)
-        and not _is_in_gelu(reader)
+        and not is_in_gelu(reader)
     )
     return has_channel_data and assumed[_CHANNELS] != real[_CHANNELS]
 
@@ -100,6 +100,8 @@ def _passed_on(reader: Node, maker: Node, assumed: Shape) -> Shape:
         return assumed
     if reader.op_type in _KEEP_CHANNELS:
         return (*assumed[:-2], *real[-2:])
+    if reader.op_type in {"Slice", "Split"} and (axis := cut_axis(reader)) is not None:
+        return tuple(real[at] if at == axis else assumed[at] for at in range(-_RANK, 0))
     shapes = [
         assumed if value is maker.outputs[0] else _aligned(static_shape(value))
         for value in (reader.inputs if reader.op_type in ELEMENTWISE else variable_inputs(reader))

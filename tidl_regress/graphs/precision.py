@@ -9,7 +9,8 @@ import onnx_ir as ir
 
 from tidl_regress.compare import Array
 from tidl_regress.graphs.affine import OnArm, is_affine, is_channel_scale, never, terms
-from tidl_regress.graphs.neighbours import gives_model_output, only_reader
+from tidl_regress.graphs.answers import answered_once
+from tidl_regress.graphs.neighbours import gives_model_output, is_foldable, only_reader
 from tidl_regress.graphs.nodes import (
     Node,
     attribute,
@@ -31,6 +32,8 @@ MOVERS = frozenset(
 """They only move values, so their output keeps the scale of their input."""
 KEEPS_SCALE = MOVERS | {"GridSample", "MaxPool", "ReduceMax", "ReduceMin", "TopK"}
 AVERAGES = frozenset(["AveragePool", "GlobalAveragePool"])
+SUMS = frozenset(["ReduceMean", "ReduceSum"])
+"""The importer writes them as matrix products."""
 ACCUMULATES = frozenset(["Add", "Conv", "ConvTranspose", "Gemm", "MatMul", "Max", "Min", "Mul", "Sub", "Sum"])
 """The layers whose range the importer may narrow for the sake of a later one."""
 TABLED = frozenset(
@@ -116,7 +119,12 @@ def changes_width(node: Node, config: Config) -> bool:
 def small_constant(node: Node, index: int) -> Array | None:
     """The data of a constant input, unless it is empty or so large that it stays on disk."""
     value = input_value(node, index)
-    tensor = value.const_value if value is not None else None
+    return None if value is None or value.const_value is None else _small_data(value)
+
+
+@answered_once
+def _small_data(value: ir.Value) -> Array | None:
+    tensor = value.const_value
     return tensor.numpy() if tensor is not None and 0 < tensor.nbytes <= LARGE_BYTES else None
 
 
@@ -220,10 +228,10 @@ def accumulator_before(node: Node, index: int = 0) -> tuple[Node | None, list[No
     """
     between: list[Node] = []
     for maker in upstream(node, index):
-        is_product = maker.op_type in {"Conv", "ConvTranspose", "Gemm", "MatMul"}
+        is_product = maker.op_type in {"Conv", "ConvTranspose", "Gemm", "MatMul", *SUMS}
         if is_product or (maker.op_type in ACCUMULATES and combines_tensors(maker)):
             merged = {"Clip", "Relu"} | (
-                {"BatchNormalization", "Add", "Mul"} if "Conv" in maker.op_type else set()
+                {"BatchNormalization", "Add", "Mul", "Sum"} if "Conv" in maker.op_type else set()
             )
             while between and between[-1].op_type in merged and only_reader(maker):
                 maker = between.pop()
@@ -241,10 +249,26 @@ def is_vector_gemm(node: Node) -> bool:
     return node.op_type == "Gemm" and output_shape(node)[:1] == (1,)
 
 
-def needs_no_zero_point(node: Node, bits: int = 8, depth: int = _LONGEST_WALK) -> bool:
-    """Whether even scale type 4 keeps its output symmetric, because a reader cannot take a zero point."""
-    return gives_model_output(node) or any(
-        needs_no_zero_point(reader, bits, depth // 2)
+def needs_signed_output(product: Node, config: Config) -> bool:
+    """Whether a matrix product fails once its output is made unsigned. Its constants count as signed."""
+    if config.bits == 32 or any(reads_unsigned(product, index) for index in (0, 1)):
+        return False
+    # Scale type 4 keeps the output of a product by constant weights signed.
+    if product.op_type == "MatMul":
+        return not (is_asymmetric(config) and is_foldable(product, 1))
+    is_kept_signed = is_asymmetric(config) and not is_vector_gemm(product)
+    return product.op_type in SUMS or (product.op_type == "Gemm" and config.bits == 16 and not is_kept_signed)
+
+
+def needs_no_zero_point(node: Node, bits: int, is_apart: OnArm, depth: int = _LONGEST_WALK) -> bool:
+    """Whether even scale type 4 keeps its output symmetric, because a reader cannot take a zero point.
+
+    Neither can the conversion at the end of a subgraph.
+    """
+    if gives_model_output(node) or any(map(is_apart, consumers(node))):
+        return True
+    return any(
+        needs_no_zero_point(reader, bits, is_apart, depth // 2)
         if depth and (reader.op_type in KEEPS_SCALE or _is_nearest_resize(reader))
         else _is_symmetric_only(reader, bits)
         for reader in consumers(node)
@@ -283,7 +307,7 @@ def reads_unsigned(node: Node, index: int = 0, depth: int = _LONGEST_WALK) -> bo
         return False
     if maker.op_type in KEEPS_SCALE | AVERAGES | {"Pad", "Resize"}:
         return reads_unsigned(maker, 0, depth - 1)
-    if maker.op_type in {"Add", "Concat", "Max", "Min", "Mul"}:
+    if maker.op_type in {"Add", "Concat", "Max", "Min", "Mul", "Sum"}:
         return all(reads_unsigned(maker, each, depth // 2) for each in range(len(maker.inputs)))
     if maker.op_type == "Clip":
         return (clip_bounds(maker) or (-1,))[0] >= 0

@@ -70,10 +70,8 @@ _DOUBTS_IF_REFUSED = (
 )
 
 
-def assumptions(
-    asked: Release, setup: Setup, offloaded: Collection[Layer], refused: Collection[Layer], is_cut: bool
-) -> Iterator[str]:
-    """`offloaded` leaves out the members of patterns. `is_cut`: partitioning had a say in the result."""
+def assumptions(asked: Release, setup: Setup, is_cut: bool) -> Iterator[str]:
+    """Those that bear on every node. `is_cut`: partitioning had a say in the result."""
     release = setup.release
     if asked != release:
         yield f"{asked} is not in the table; it is predicted like {release}."
@@ -87,16 +85,18 @@ def assumptions(
         yield "The meta-architecture file is not read. TIDL offloads every node behind its heads."
     if rejection := rejected_options(setup):
         yield f"TIDL would stop at these options before it placed any node: {rejection}."
-    for doubts, layers in (
+
+
+def doubts(
+    setup: Setup, offloaded: Collection[Layer], refused: Collection[Layer]
+) -> Iterator[tuple[Layer, str]]:
+    """The assumptions about single nodes. `offloaded` leaves out the members of patterns."""
+    for rules, layers in (
         (_DOUBTS, [*offloaded, *refused]),
         (_DOUBTS_IF_OFFLOADED, offloaded),
         (_DOUBTS_IF_REFUSED, refused),
     ):
-        for doubt in doubts:
-            yield from _voiced(doubt, layers, setup)
-
-
-def _voiced(doubt: Rule, layers: Collection[Layer], setup: Setup) -> Collection[str]:
-    operators = set(doubt.operators.split() if doubt.holds_for(setup.target, setup.bits) else ())
-    doubted = (layer for layer in layers if layer.node.op_type in operators and doubt.refuses(layer))
-    return dict.fromkeys(map(doubt.message.format_map, doubted))
+        for doubt in (rule for rule in rules if rule.holds_for(setup.target, setup.bits)):
+            operators = set(doubt.operators.split())
+            doubted = (layer for layer in layers if layer.node.op_type in operators and doubt.refuses(layer))
+            yield from ((layer, doubt.message.format_map(layer)) for layer in doubted)

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from tidl_regress.graphs.affine import OnArm
+from tidl_regress.graphs.affine import OnArm, source
 from tidl_regress.graphs.answers import answered_once
-from tidl_regress.graphs.nodes import Node, input_value, producer
+from tidl_regress.graphs.neighbours import gives_model_output
+from tidl_regress.graphs.nodes import Node, consumers, input_value, producer
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.patterns import is_fused
+from tidl_regress.offload.prediction import apart_from
 from tidl_regress.offload.rule import Rule, stopping
 from tidl_regress.offload.rules import in_force, rules_named
 from tidl_regress.options import Config
@@ -59,11 +61,21 @@ def stays_on_arm(node: Node, config: Config) -> bool:
 
 
 def leaves_subgraph(node: Node, index: int, config: Config) -> bool:
-    """Whether an input that TIDL makes is also an output of the model, or is read on Arm."""
+    """Whether an input that TIDL makes is also an output of the model, or is read outside its subgraph."""
     value, maker = input_value(node, index), producer(node, index)
     if value is None or maker is None or stays_on_arm(maker, config):
         return False
-    return value.is_graph_output() or any(stays_on_arm(reader, config) for reader in value.consumers())
+    return value.is_graph_output() or any(map(apart_from(maker, config), value.consumers()))
+
+
+def ends_subgraph(node: Node, config: Config) -> bool:
+    """Whether the importer takes its result for an output: the model gives it out, or it is read outside."""
+    return gives_model_output(node) or any(map(apart_from(node, config), consumers(node)))
+
+
+def starts_subgraph(node: Node, config: Config) -> bool:
+    """Whether the importer takes its first variable input for an input of the model."""
+    return (maker := source(node)) is None or apart_from(node, config)(maker)
 
 
 def on_arm(config: Config) -> OnArm:

@@ -1,13 +1,15 @@
 """What a release will make of a model."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import onnx_ir as ir
 
-from tidl_regress.graphs.answers import unchanging
+from tidl_regress.graphs.affine import OnArm
+from tidl_regress.graphs.answers import answered_once, unchanging
 from tidl_regress.graphs.nodes import Node, label
-from tidl_regress.offload.assumptions import assumptions
+from tidl_regress.offload.assumptions import assumptions, doubts
 from tidl_regress.offload.layer import Layer, Setup
 from tidl_regress.offload.partition import Partition
 from tidl_regress.offload.patterns import find_patterns, patterns_of
@@ -28,35 +30,72 @@ class Prediction:
     """What had no source for this release, and what stood in for it."""
     refused: frozenset[str] = frozenset()
     """The nodes that are on Arm for a fault of their own, and not for how the graph was cut."""
+    doubted: frozenset[str] = frozenset()
+    """The nodes on Arm whose place rests on what is assumed."""
+
+
+class _Cut:
+    """Where the nodes of a graph go."""
+
+    def __init__(self, graph: ir.Graph, config: Config) -> None:
+        setup, flow = Setup.of(config), config.options.flow
+        self.layers = layers = {node: Layer(node, setup) for node in graph}
+        patterns = patterns_of(setup.release, flow)
+        self.fused = {node: found for found in find_patterns(layers, patterns) for node in found}
+        self.refused, fatal = _check((layers[node] for node in layers if node not in self.fused), flow)
+        if flow is Flow.TIDLRT:
+            whole = [node for node in layers if node not in self.refused]
+            self.subgraphs, self.on_arm = [whole] if whole else [], self.refused
+            self.errors = self.refused | fatal
+        else:
+            partition = Partition(list(layers), self.refused, self.fused, setup)
+            self.subgraphs, self.on_arm = partition.subgraphs, self.refused | partition.dropped
+            self.errors = {node: message for node, message in fatal.items() if node not in self.on_arm}
+
+    @cached_property
+    def places(self) -> dict[Node, int]:
+        return {node: index for index, subgraph in enumerate(self.subgraphs) for node in subgraph}
+
+
+_cut = answered_once(_Cut)
 
 
 @unchanging()
 def predict(model: ir.Model, config: Config, *, with_assumptions: bool = True) -> Prediction:
     """The model comes from `graphs.view.view`. The data of its weights is not read."""
-    setup = Setup.of(config)
-    layers = {node: Layer(node, setup) for node in model.graph}
-    patterns = patterns_of(setup.release, config.options.flow)
-    fused = {node: found for found in find_patterns(layers, patterns) for node in found}
-    refused, fatal = _check((layers[node] for node in layers if node not in fused), config.options.flow)
-
-    if config.options.flow is Flow.TIDLRT:
-        whole = [node for node in layers if node not in refused]
-        subgraphs, on_arm, errors = [whole] if whole else [], refused, refused | fatal
-    else:
-        partition = Partition(list(layers), refused, fused, setup)
-        subgraphs, on_arm = partition.subgraphs, refused | partition.dropped
-        errors = {node: message for node, message in fatal.items() if node not in on_arm}
+    cut, setup = _cut(model.graph, config), Setup.of(config)
+    layers, refused, on_arm = cut.layers, cut.refused, cut.on_arm
 
     def by_name(messages: Mapping[Node, str]) -> dict[str, str]:
         return {label(node): messages[node] for node in layers if node in messages}
 
     reasons = by_name(on_arm)
-    placement = Placement(tuple(tuple(map(label, subgraph)) for subgraph in subgraphs), tuple(reasons))
-    offloaded = [layer for node, layer in layers.items() if node not in on_arm and node not in fused]
+    placement = Placement(tuple(tuple(map(label, subgraph)) for subgraph in cut.subgraphs), tuple(reasons))
+    prediction = Prediction(placement, reasons, by_name(cut.errors), (), frozenset(map(label, refused)))
+    if not with_assumptions:
+        return prediction
+    offloaded = [layer for node, layer in layers.items() if node not in on_arm and node not in cut.fused]
     is_cut = config.options.flow is not Flow.TIDLRT and bool(on_arm) and len(refused) < len(layers)
-    assumed = assumptions(config.release, setup, offloaded, [layers[node] for node in refused], is_cut)
-    stated = tuple(assumed) if with_assumptions else ()
-    return Prediction(placement, reasons, by_name(errors), stated, frozenset(map(label, refused)))
+    general = list(assumptions(config.release, setup, is_cut))
+    single = list(doubts(setup, offloaded, [layers[node] for node in refused]))
+    assumed = tuple(dict.fromkeys([*general, *(words for _, words in single)]))
+    # A node that is refused for a fault of its own stays on Arm wherever the others go.
+    sure = () if general else refused.keys() - {layer.node for layer, _ in single}
+    doubted = frozenset(label(node) for node in on_arm if assumed and node not in sure)
+    return replace(prediction, assumed=assumed, doubted=doubted)
+
+
+def apart_from(node: Node, config: Config) -> OnArm:
+    """Asks whether another node runs outside the subgraph of this one. None does, if this one stays on Arm.
+
+    The importer sees one subgraph at a time, so none of its passes joins two such nodes.
+    """
+
+    def is_apart(other: Node) -> bool:
+        places = {} if node.graph is None else _cut(node.graph, config).places
+        return node in places and places.get(other) != places[node]
+
+    return is_apart
 
 
 def _check(layers: Iterable[Layer], flow: Flow) -> tuple[dict[Node, str], dict[Node, str]]:

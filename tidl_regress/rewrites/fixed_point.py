@@ -28,8 +28,8 @@ def add_bias_apart(node: Node, config: Config) -> None:
         return
     new, shape = Replacement(node), output_shape(node)
     require(math.prod(shape[-1:]) > 1, "its rows are not known to have several values")
-    if node.op_type in {"Add", "Sub"}:
-        value, bias = new.x, new.data(1) * (1 if node.op_type == "Add" else -1)
+    if node.op_type in {"Add", "Sub", "Sum"} and len(node.inputs) == 2:
+        value, bias = new.x, new.data(1) * (-1 if node.op_type == "Sub" else 1)
     else:
         require(node.op_type == "BatchNormalization" and len(shape) > 1, f"it does not cover {node.op_type}")
         gain, offset, mean, variance = (new.data(i).reshape(-1, *[1] * (len(shape) - 2)) for i in range(1, 5))

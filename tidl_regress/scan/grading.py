@@ -43,7 +43,7 @@ def graded(
         return None
     elif not prediction.errors.keys() >= {*nodes}:
         # The nodes of a body are given no place.
-        is_certain = not prediction.assumed and prediction.reasons.keys() >= {*nodes}
+        is_certain = prediction.doubted.isdisjoint(nodes) and prediction.reasons.keys() >= {*nodes}
         if is_certain and _needs_offload(case, status, config, variants):
             return None
         doubts.append("the nodes are predicted to stay on Arm")

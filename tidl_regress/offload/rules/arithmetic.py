@@ -4,7 +4,7 @@ import onnx_ir as ir
 
 from tidl_regress.graphs.neighbours import only_reader
 from tidl_regress.graphs.nodes import Shape, attribute, constant
-from tidl_regress.graphs.precision import is_asymmetric, reads_unsigned
+from tidl_regress.graphs.precision import needs_signed_output
 from tidl_regress.graphs.tensors import is_unsigned
 from tidl_regress.offload.layer import C, Layer, aligned, busy_axes
 from tidl_regress.offload.rule import Rule, Source
@@ -76,13 +76,6 @@ def _is_clipped_to_unsigned(matmul: Layer) -> bool:
     clip = only_reader(matmul.node, "Clip")
     low = None if clip is None else attribute(clip, "min", constant(clip, 1))
     return low is not None and bool(low == 0)
-
-
-def _stays_unsigned_from_signed(matmul: Layer) -> bool:
-    """A constant counts as signed. Scale type 4 makes the output of a product by constant weights signed."""
-    if matmul.setup.bits == 32 or (1 in matmul.constants and is_asymmetric(matmul.setup)):
-        return False
-    return not any(reads_unsigned(matmul.node, index) for index in matmul.variables)
 
 
 RULES = (
@@ -222,7 +215,7 @@ RULES = (
     Rule(
         "MatMul",
         "MatMul with signed inputs & unsigned output is not supported",
-        lambda n: _is_clipped_to_unsigned(n) and _stays_unsigned_from_signed(n),
+        lambda n: _is_clipped_to_unsigned(n) and needs_signed_output(n.node, n.setup),
         name="matmul_unsigned_output",
         since="10.0",
         fatal=True,
