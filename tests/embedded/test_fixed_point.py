@@ -67,6 +67,13 @@ def test_a_batch_norm_is_folded_into_the_weights_before_they_are_rounded():
     assert noise(toy(body, w=CONSTANTS["w"] * gain.reshape(8, 1, 1, 1), **constants)) < LIMITS[8] / 10
 
 
+def test_a_scale_after_a_conv_is_folded_into_its_weights():
+    w, clip = CONSTANTS["w"], "y = Clip(b, low, high)"
+    bounds = {"low": np.float32(0), "high": np.float32(1)}
+    apart = toy(f"a = Conv(x, w) b = Mul(a, four) {clip}", w=w, four=floats(4), **bounds)
+    assert noise(apart) == pytest.approx(noise(toy(f"b = Conv(x, w) {clip}", w=4 * w, **bounds)), rel=0.01)
+
+
 def test_asymmetric_tensors_spend_no_codes_on_an_empty_side():
     model = toy("y = Conv(x, v, bias)", bias=floats(*[1.5] * 8), **CONSTANTS)
     assert len(values(model, options={STYLE: 4})) > 220 > 180 > len(values(model, options={STYLE: 0}))

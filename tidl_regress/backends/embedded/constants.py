@@ -89,8 +89,12 @@ def floats_of(layer: Layer, index: int) -> Array | None:
 
 
 def _folded_gain(fusion: Fusion) -> Array:
-    """What a BatchNormalization multiplies a Conv's weights by before they are rounded."""
-    if [layer.node.op_type for layer in fusion.layers[:2]] != ["Conv", "BatchNormalization"]:
+    """What a BatchNormalization or a Mul multiplies a Conv's weights by before they are rounded."""
+    op_types = [layer.node.op_type for layer in fusion.layers[:2]]
+    if op_types == ["Conv", "Mul"]:
+        (factor,) = fusion.layers[1].constants.values()
+        return np.reshape(factor.numpy(), ())
+    if op_types != ["Conv", "BatchNormalization"]:
         return np.ones(())
     conv, norm = fusion.layers[:2]
     gain: Array = norm.constants[1].numpy() / np.sqrt(

@@ -128,6 +128,8 @@ def _folds(layer: Layer, user: Layer) -> bool:
             return op_type in WEIGHTED and len(user.constants) == 4
         case "Add":
             return op_type in WEIGHTED and bool(user.constants) and (op_type != "MatMul" or layer.rank == 2)
+        case "Mul" if op_type == "Conv":
+            return any(constant.size == 1 for constant in user.constants.values())
         case "Mul":
             is_silu = op_type == "Sigmoid" and layer.node.inputs[0] in user.node.inputs
             return is_silu and layer.setup.release.since("11.0")
