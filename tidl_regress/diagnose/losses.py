@@ -13,13 +13,15 @@ from tidl_regress.backends.embedded.storage import WEIGHTED
 from tidl_regress.compare import Frames, compare
 from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
 from tidl_regress.graphs.meanings import meanings
-from tidl_regress.harness.layers import TracedLayer, Values
+from tidl_regress.harness.layers import TracedLayer, Values, saturation
 
 GREATEST_EFFECT = 100.0
 """Stands for an infinite one too, so that effects can be added up."""
 
 Effects = dict[str, float]
 """By tensor, the error that the outputs would have if that tensor alone were off."""
+Stored = Callable[[TracedLayer, Values], Values]
+"""What a layer stores for its right values, once those are within its range."""
 
 
 class Cause(StrEnum):
@@ -46,25 +48,26 @@ class Losses:
             if layer.due and layer.due[0].dtype == np.float32 and 0 < layer.error < np.inf
         }
         self._inputs, self._reference = inputs, run_on_cpu(model, inputs)
+        self._exact = run_on_cpu(model, inputs, list(self._layers))
         self._noisy, self._meant = _with_errors(model, self._layers), meanings(model)
 
     @cached_property
     def as_seen(self) -> Effects:
-        return self._effects(lambda layer: layer.seen)
+        return self._effects(lambda layer, due: layer.seen)
 
     @cached_property
     def if_wide(self) -> Effects:
         """More bits undo all but the clipping."""
-        return self._effects(_clipped)
+        return self._effects(lambda layer, due: due)
 
     @cached_property
     def if_rounded(self) -> Effects:
         """With exact weights."""
-        return self._effects(lambda layer: _on_its_grid(layer, 0.5))
+        return self._effects(lambda layer, due: _on_a_grid(due, layer.step, 0.5))
 
     @cached_property
     def if_truncated(self) -> Effects:
-        return self._effects(lambda layer: _on_its_grid(layer, 0))
+        return self._effects(lambda layer, due: _on_a_grid(due, layer.step, 0))
 
     def ranked(self) -> list[Loss]:
         """The greatest first."""
@@ -78,12 +81,20 @@ class Losses:
             return Cause.WEIGHTS
         return Cause.CLIPPED if clipped > stored / 2 else Cause.RANGE
 
-    def _effects(self, values: Callable[[TracedLayer], Values]) -> Effects:
+    def _errors(self, layer: TracedLayer, stored: Stored) -> Values:
+        """It counts the clipping of the float model's values. That of inherited error goes with its cause."""
+        low, high = saturation(layer.seen, layer.due, layer.step)
+        low, high = low - 2 * layer.step, high + 2 * layer.step  # so much may be the weights' rounding
+        due = [values.clip(low, high) for values in layer.due]
+        exact = [frame[layer.tensor] for frame in self._exact]
+        return [
+            (got - right + true.clip(low, high) - true).astype(np.float32)
+            for got, right, true in zip(stored(layer, due), due, exact, strict=True)
+        ]
+
+    def _effects(self, stored: Stored) -> Effects:
         none = {_error_of(name): np.zeros((), np.float32) for name in self._layers}
-        errors = {
-            name: [(got - due).astype(np.float32) for got, due in zip(values(layer), layer.due, strict=True)]
-            for name, layer in self._layers.items()
-        }
+        errors = {name: self._errors(layer, stored) for name, layer in self._layers.items()}
         errors = {name: each for name, each in errors.items() if any(error.any() for error in each)}
         fed = [
             {**frame, **none, _error_of(name): error}
@@ -98,15 +109,8 @@ class Losses:
         return effects
 
 
-def _clipped(layer: TracedLayer) -> Values:
-    """Less the values that lie well beyond any in the trace."""
-    low, high = np.min(layer.seen) - 2 * layer.step, np.max(layer.seen) + 2 * layer.step
-    return [due.clip(low, high) for due in layer.due]
-
-
-def _on_its_grid(layer: TracedLayer, carry: float) -> Values:
-    step = layer.step
-    return [np.floor(values / step + carry) * step for values in _clipped(layer)] if step else layer.due
+def _on_a_grid(frames: Values, step: float, carry: float) -> Values:
+    return [np.floor(values / step + carry) * step for values in frames] if step else frames
 
 
 def _error_of(tensor: str) -> str:

@@ -275,6 +275,15 @@ def _with_half_the_bias(
         yield node
 
 
+def saturation(seen: Values, due: Values, step: float) -> tuple[float, float]:
+    """The ends of a layer's range. One that its values do not pass is infinite, since no trace shows it."""
+    low, high = min(float(x.min()) for x in seen), max(float(x.max()) for x in seen)
+    return (
+        low if step and any(x.min() < low - 2 * step for x in due) else -math.inf,
+        high if step and any(x.max() > high + 2 * step for x in due) else math.inf,
+    )
+
+
 def _saturated(seen: Values, due: Values, exact: Values, step: float) -> Values:
     """`due`, less the peaks that calibration has cut off, if the trace shows that it has cut off no more.
 
@@ -283,8 +292,7 @@ def _saturated(seen: Values, due: Values, exact: Values, step: float) -> Values:
     if not step or any(got.shape != right.shape for got, right in zip(seen, due, strict=True)):
         return due
     got, right, in_float = (np.concatenate([x.ravel() for x in each]) for each in (seen, due, exact))
-    low = got.min() if right.min() < got.min() - 2 * step else -np.inf
-    high = got.max() if right.max() > got.max() + 2 * step else np.inf
+    low, high = saturation(seen, due, step)
 
     def is_mild(values: Array) -> bool:
         lost = np.abs(values.clip(low, high) - values)
