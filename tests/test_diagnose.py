@@ -9,18 +9,22 @@ import pytest
 
 from tests.double import Double, fault
 from tests.support import command, register
+from tidl_regress.backends.base import Run
 from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.backends.embedded.widths import WIDE_OUTPUTS, WIDE_WEIGHTS
 from tidl_regress.catalog import load_catalog
+from tidl_regress.diagnose import diagnose
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
 from tidl_regress.graphs import floats, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
+from tidl_regress.harness.models import ModelOptions, model_subject
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import Options
+from tidl_regress.outcome import Kind, Outcome, Stage
 from tidl_regress.targets import find_target
 
 TARGET = ("--sdk", "09_02_09_00", "--soc", "am68a")
@@ -113,6 +117,18 @@ def test_it_joins_the_options_that_the_target_has(sdk, soc, advised, tmp_path):
     )
     assert {name for each in found["advice"][:1] for name in each["options"]} == advised
     assert all(each["compiled"]["kind"] == "ok" for each in found["advice"][:1])
+
+
+def test_a_list_that_fails_to_run_is_followed_by_16_bits_throughout(lossy):
+    class FailsOnLists(EmbeddedBackend):
+        def run(self, job, target, keep):
+            if WIDE_OUTPUTS in job.options.tidl:
+                return Run(failure=Outcome(Kind.RUNTIME_ERROR, Stage.HOST))
+            return super().run(job, target, keep)
+
+    subject, target = model_subject(lossy, ModelOptions()), find_target("09_02_09_00", "am68a")
+    tried, last = diagnose(subject, Runner(FailsOnLists()), target, load_catalog()).advice
+    assert (tried.compiled.kind, last.options["tensor_bits"], last.compiled) == (Kind.RUNTIME_ERROR, 16, None)
 
 
 def test_the_page_never_replaces_the_model(lossy):

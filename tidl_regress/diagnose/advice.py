@@ -62,10 +62,14 @@ class Adviser:
             ]
             lists = [each for base in bases for each in self._lists(base)]
             found += sorted(lists, key=lambda advice: advice.wide_macs)[:1]
-        if is_narrow and not found:
-            wide = min(({"tensor_bits": 16, **each} for each in self._calibrations()), key=self._predicted)
-            found += [Advice(wide, self._predicted(wide), 1.0)] * (self._predicted(wide) <= self._aim)
-        return found
+        return found or self.last_resort()
+
+    def last_resort(self) -> list[Advice]:
+        """16 bits throughout, if that will do."""
+        if self._compiled.options.bits != 8:
+            return []
+        wide = min(({"tensor_bits": 16, **each} for each in self._calibrations()), key=self._predicted)
+        return [Advice(wide, self._predicted(wide), 1.0)] * (self._predicted(wide) <= self._aim)
 
     def _calibrations(self) -> list[Changes]:
         """Every choice of the options that cost no time, which the target has and the user has not set."""
