@@ -1,8 +1,8 @@
 from itertools import takewhile
 
-from tidl_regress.graphs import attribute, parse, producer, variable_inputs
+from tidl_regress.graphs import attribute, parse, variable_inputs
 from tidl_regress.graphs.ordinary import is_in_network, ordinary_range, ordinary_values
-from tidl_regress.graphs.precision import is_asymmetric, upstream
+from tidl_regress.graphs.precision import MOVERS, is_asymmetric, upstream
 from tidl_regress.offload import apart_from
 from tidl_regress.rewrites.arithmetic import spell_out_activation
 
@@ -33,7 +33,7 @@ def reaches_top(node, config):
     if is_in_network(node) or ordinary_values(node) is None:
         return True
     # Scale type 4 leaves no room above that range. Only an input of the model is taken to keep to it.
-    if is_asymmetric(config) and producer(node) is not None:
+    if is_asymmetric(config) and any(each.op_type not in MOVERS for each in upstream(node)):
         return True
     inside = takewhile(lambda each: not apart_from(node, config)(each), upstream(node))
     if node.op_type == "HardSwish" or any(each.op_type in WEIGHTED for each in inside):

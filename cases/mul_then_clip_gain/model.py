@@ -1,6 +1,7 @@
 import numpy as np
 
 from tidl_regress.graphs import parse
+from tidl_regress.graphs.fusions import is_fused_activation
 from tidl_regress.graphs.precision import (
     accuracy_level,
     combines_tensors,
@@ -27,7 +28,8 @@ def toy(op="Mul", high=0.48):
 
 def trigger(node, config):
     only_shifts = is_symmetric(config) or config.bits == 16
-    is_merged = is_even_clip(node) and combines_tensors(merged_into(node, "Mul"))
+    product = merged_into(node, "Mul")
+    is_merged = is_even_clip(node) and combines_tensors(product) and not is_fused_activation(product)
     return only_shifts and accuracy_level(config) != 0 and is_merged
 
 

@@ -35,8 +35,14 @@ def symptom(node, config):
     reader = spoilt_reader(node, config)
     if is_affine(reader) and gives_model_output(reader) and reader.successors():
         return "compile-error"  # without its constant it is removed, and its readers lose their input
-    shrinks = math.prod(output_shape(reader)) < math.prod(input_shape(reader))
-    return "wrong-shape" if is_reshaped_norm(reader) or (reader.op_type in SUMS and shrinks) else None
+    if reader.op_type in SUMS:  # along another axis, it hands on the length that is gone
+        shrinks = math.prod(output_shape(reader)) < math.prod(input_shape(reader))
+        return "wrong-shape" if shrinks or axes_from_end(reader) != axes_from_end(node) else None
+    return "wrong-shape" if is_reshaped_norm(reader) else None
+
+
+def axes_from_end(reduction):
+    return [axis - len(input_shape(reduction)) * (axis >= 0) for axis in operand(reduction, "axes", 1)]
 
 
 rewrite = fence_output

@@ -14,7 +14,15 @@ import onnx_ir as ir
 
 from tidl_regress.compare import Array
 from tidl_regress.graphs.bounds import input_bounds
-from tidl_regress.graphs.nodes import Node, attribute, input_shape, input_value, output_shape, window
+from tidl_regress.graphs.nodes import (
+    Node,
+    attribute,
+    input_shape,
+    input_value,
+    opset_of,
+    output_shape,
+    window,
+)
 from tidl_regress.graphs.precision import (
     MOVERS,
     clip_bounds,
@@ -178,7 +186,9 @@ def _norm(node: Node, noise: Array) -> Array:
 
 def _softmax(node: Node, noise: Array, x: Array) -> Array:
     powers = np.exp(x - x.max())
-    length = output_shape(node)[attribute(node, "axis", -1)]
+    shape, is_flattened = output_shape(node), opset_of(node) < 13
+    axis = attribute(node, "axis", 1 if is_flattened else -1)
+    length = math.prod(shape[axis:]) if is_flattened else shape[axis]
     return np.asarray(powers / (powers + (length - 1) * powers.mean()))
 
 
