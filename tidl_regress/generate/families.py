@@ -7,7 +7,14 @@ from functools import partial
 from onnx import TensorProto
 
 from tidl_regress.errors import UserError, nearest
-from tidl_regress.generate import blocks, prequantised, sampling, variants  # noqa: F401 - they enter their blocks
+from tidl_regress.generate import (  # noqa: F401 - they enter their blocks
+    blocks,
+    pairs,
+    prequantised,
+    sampling,
+    unusual,
+    variants,
+)
 from tidl_regress.generate.builder import Builder, Generated, Shape, Tensor, require
 from tidl_regress.generate.dice import Dice
 from tidl_regress.generate.operators import RECIPES
