@@ -1,5 +1,5 @@
 from tidl_regress.graphs import consumers, parse, producer
-from tidl_regress.offload import stays_on_arm
+from tidl_regress.offload import apart_from, stays_on_arm
 
 TWIN = {"operands": "x, gate"}
 PARAMETERS = {"operands": ["gate, x", "x, gate"], "op": ["Sub", "Mul"]}
@@ -24,7 +24,7 @@ def trigger(node, config):
         return False
     if int(config.options.tidl.get("advanced_options:calibration_frames", 2)) == 1:
         return False
-    if not stays_on_arm(first, config):
+    if not apart_from(node, config)(first) or not stays_on_arm(first, config):
         return False
     # A reader of the same tensor from Arm, or of this node, is not in an earlier subgraph.
     beside = {*consumers(first), *consumers(node)}
