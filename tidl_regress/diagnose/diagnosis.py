@@ -128,12 +128,14 @@ def diagnose(
         say("Compiling with the advice.")
         second = compile_with(given.options.updated(advice[0].options), given.outcome.limit)
         advice = _after_trying(advice, second, catalog)
-        if second.outcome.kind is not Kind.OK and not any("tensor_bits" in each.options for each in advice):
-            advice += adviser.last_resort()
         if second.run.failure:
             notes.append("The advice met a defect. Diagnose with those options to look into it.")
         elif second.outcome.kind in _WRONG and (spoilt := faulty_layers(second.layers, bits)):
             notes.append(f"With the advice, {spoilt[0].titles[-1]} is faulty. Diagnose with those options.")
+    tried = advice[0].compiled if advice else None
+    is_in_doubt = tried.kind is not Kind.OK if tried else kind is Kind.WRONG_OUTPUT
+    if is_in_doubt and not any("tensor_bits" in each.options for each in advice):
+        advice += adviser.last_resort()
     return Diagnosis(Conclusion.QUANTISATION, given, second, (), adviser.losses.ranked(), advice, notes)
 
 
