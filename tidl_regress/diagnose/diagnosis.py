@@ -185,8 +185,8 @@ def _explained(layer: TracedLayer, bits: int, graph: ir.Graph, given: Compiled, 
     if close := [each for each in own if each.is_close]:
         return Defect(layer, bits, close)
     around, last = [node for node in graph if any(x.name in layer.sources for x in node.outputs)], nodes[-1:]
-    # In float no range is set, so what comes later has no say.
-    for _ in range(REACH if bits != 32 else 0):
+    # In float no range is set, but the importer still rewrites a node for the sake of its reader.
+    for _ in range(REACH if bits != 32 else 1):
         around += (last := [reader for node in last for reader in node.successors()])
     leads = [
         (label(node), x)
