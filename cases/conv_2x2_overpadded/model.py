@@ -1,6 +1,6 @@
 from tidl_regress.graphs import input_shape, output_shape, parse, weights, window
 from tidl_regress.graphs.merges import outgrows_input, pads_on_the_fly
-from tidl_regress.rewrites.padding import pad_apart
+from tidl_regress.rewrites.convolutions import widen_even_kernel
 
 TWIN = {"width": 7}
 PARAMETERS = {"width": range(6, 10), "pad": [0, 1, 2], "kernel": [2, 3]}
@@ -21,4 +21,4 @@ def trigger(node, config):
     return pads_on_the_fly(config) and width % 2 == 0 and output_shape(node)[-1] > width
 
 
-rewrite = pad_apart
+rewrite = widen_even_kernel

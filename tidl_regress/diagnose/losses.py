@@ -76,7 +76,9 @@ class Losses:
 
     def _cause(self, name: str) -> Cause:
         whole, clipped, stored = self.as_seen[name], self.if_wide[name], self.if_rounded[name]
-        has_weights = any(node.op_type in {*WEIGHTED, "BatchNormalization"} for node in self._layers[name].nodes)
+        has_weights = any(
+            node.op_type in {*WEIGHTED, "BatchNormalization"} for node in self._layers[name].nodes
+        )
         if has_weights and whole > 2 * stored:
             return Cause.WEIGHTS
         return Cause.CLIPPED if clipped > stored / 2 else Cause.RANGE
