@@ -6,7 +6,7 @@ from tests.support import copy_case, edit
 from tidl_regress.catalog import Case, Catalog, load_catalog
 from tidl_regress.catalog.explain import FailedModel
 from tidl_regress.catalog.toy import toy_of
-from tidl_regress.options import Config
+from tidl_regress.options import Config, Options
 from tidl_regress.outcome import Flow, Kind, Origin, Outcome, Stage
 from tidl_regress.targets import find_target
 
@@ -40,3 +40,11 @@ def test_a_generic_line_alone_is_no_close_match(tmp_path, generic):
 def test_another_symptom_backend_or_flow_rules_a_case_out(differs):
     assert closeness("grouped_deconv", WRONG) == [True]
     assert closeness("grouped_deconv", **{"outcome": WRONG, **differs}) == []
+
+
+def test_a_suspect_that_fails_otherwise_than_the_toy_is_matched_by_its_own_symptom():
+    case = CASES["deform_conv_without_mask"]
+    nodes, target = [*toy_of(case, "default", Flow.ONNXRT).graph], find_target("11_02_04_00", "am68a")
+    for bits, expected in (8, [True]), (32, []):
+        failed = FailedModel(nodes, [Config(target, Options({"tensor_bits": bits}))], "", REFUSED)
+        assert [each.is_close for each in failed.explanations(Catalog({case.id: case}))] == expected

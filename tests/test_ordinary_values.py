@@ -6,6 +6,7 @@ import pytest
 from tidl_regress.graphs import floats, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.ordinary import may_leave, ordinary_range, ordinary_values
+from tidl_regress.graphs.view import view
 
 
 def reading(body, shape="1,16,8,8"):
@@ -59,3 +60,10 @@ def test_without_an_estimate_any_value_is_expected(model):
 
 def test_without_an_estimate_a_bound_still_holds():
     assert not may_leave(last_node(reading("a = Tan(x) t = Sigmoid(a)")), 0, 1)
+
+
+def test_the_inputs_of_a_run_take_the_place_of_the_assumed_range():
+    model = reading("t = Add(x, two)")
+    pixels = [{"x": 100 * frame["x"]} for frame in seeded_inputs(model)]
+    assert not may_leave(view(model).graph[-1], -10, 10)
+    assert may_leave(view(model, pixels).graph[-1], -10, 10)

@@ -17,7 +17,7 @@ from tidl_regress.qualify.run import QualifyRequest, qualify
 from tidl_regress.qualify.runner_pool import Work
 from tidl_regress.results.changes import Effect
 from tidl_regress.sweep import pinned
-from tidl_regress.sweep.causes import KnownCauses
+from tidl_regress.sweep.causes import KnownCauses, seen_to_fail
 from tidl_regress.sweep.trials import Sweep
 from tidl_regress.targets import find_target
 
@@ -205,3 +205,12 @@ def test_the_pad_regression_of_onnx_runtime_is_found_with_no_case():
 def test_bad_input_ends_in_one_line(arguments, message):
     ended = command("qualify", "--baseline", OLD, "--candidate", NEW, *arguments.split())
     assert (ended.status, message in ended.err.splitlines()[-1]) == (2, True)
+
+
+def test_a_broad_case_is_named_only_where_its_toy_was_seen_to_fail():
+    catalog, wrong = load_catalog(), Outcome(Kind.WRONG_OUTPUT, Stage.HOST)
+    target = find_target("11_02_04_00", "am68a")
+    job = toy_of(catalog.find("bias_clipped_outside_conv"), "gemm", Flow.ONNXRT).job
+    found = KnownCauses(catalog).explain(job, target, Origin.SOURCE_BUILD, wrong, "")
+    assert "gemm_many_rows" in [each.case.id for each in found if not each.is_close]
+    assert seen_to_fail(found, job, target) == ("bias_clipped_outside_conv",)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tidl_regress.catalog.case import Case
 from tidl_regress.catalog.load import Catalog
+from tidl_regress.catalog.variant import Failure
 from tidl_regress.errors import UserError
 from tidl_regress.graphs import Node
 from tidl_regress.graphs.nodes import label
@@ -61,6 +62,8 @@ class FailedModel:
             for variant in case.variants
             if not outcome or any(config.options.flow in variant.flows for config in self.configs)
         ]
+        if outcome and failures and case.shows_on(self.origin):
+            failures += self._other_failures(case)
         if outcome and not any(each.matches(replace(outcome, signature_seen=True)) for each in failures):
             return
         logged = [signature for signature in header.signatures if signature.seen_in(self._flat_log)]
@@ -77,6 +80,13 @@ class FailedModel:
             pattern = header.trigger and ("pattern" if is_exact else "broad pattern")
             shared = filter(None, (pattern, "symptom" * bool(outcome), "log message" * is_logged))
             yield Explanation(case, tuple(shared), is_close)
+
+    def _other_failures(self, case: Case) -> list[Failure]:
+        """Where its suspects here fail otherwise than its toy. The signatures are then not theirs."""
+        if not (case.header.trigger and hasattr(case.code, "symptom")):
+            return []
+        symptoms = (case.symptom_at(case.suspects(self.nodes, config), config) for config in self.configs)
+        return [Failure(symptom, None, has_signature=False) for symptom in symptoms if symptom]
 
     def _triggers(self, case: Case) -> bool:
         nodes, outcome = self.nodes, self.outcome

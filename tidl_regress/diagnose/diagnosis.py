@@ -173,7 +173,7 @@ def _defects(
     ]
     order = {name: at for at, node in enumerate(nodes) for name in node.output}
     found.sort(key=lambda pair: order[pair[0].tensor])
-    graph = view(given.subject.job.model).graph
+    graph = view(given.subject.job.model, given.subject.job.inputs).graph
     return [_explained(layer, shown_by.options.bits, graph, given, catalog) for layer, shown_by in found]
 
 

@@ -1,4 +1,4 @@
-"""An estimate of the values in a tensor, for a model whose inputs are spread evenly over [-1, 1].
+"""An estimate of the values in a tensor, for a model whose inputs are spread evenly over their `fed_range`.
 
 A small table stands for the tensor, with a row for a channel. Elementwise nodes work on it as on the tensor.
 A sum of many values is taken to be normal. Nothing is estimated far from an input or a normalisation.
@@ -30,6 +30,7 @@ from tidl_regress.graphs.precision import (
     sampled_constant,
     small_constant,
 )
+from tidl_regress.graphs.view import fed_range
 
 _TABLE = _ROWS, _COLUMNS = 16, 64
 _MOST_NODES = 10
@@ -114,7 +115,8 @@ class _Estimate:
             reader, index = next(iter(value.uses()))
             return np.broadcast_to(_by_row(sampled_constant(reader, index)), _TABLE)
         if (maker := value.producer()) is None:
-            return _even(len(self._tables))
+            low, high = fed_range(value)
+            return (low + high) / 2 + (high - low) / 2 * _even(len(self._tables))
         tables = [self.of(each) for each in _data_inputs(maker)]
         noise = _normal(min(math.prod(output_shape(maker)), _ROWS * _COLUMNS), len(self._tables))
         return np.broadcast_to(_RULES[maker.op_type](maker, noise, *tables), _TABLE)

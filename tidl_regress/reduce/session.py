@@ -242,7 +242,7 @@ def _known_causes(
 
 
 def _failed(toy: Candidate, failure: FailedCheck, backend: BackendCheck | None) -> FailedModel:
-    nodes = list(view(toy.model).graph.all_nodes())
+    nodes = list(view(toy.model, toy.inputs).graph.all_nodes())
     if backend:
         config = Config(backend.target, backend.options_for(toy))
         return FailedModel(nodes, [config], failure.log, failure.outcome, backend.runner.backend.origin)

@@ -48,6 +48,8 @@ class Swept(Record):
     """It shared its compile with other models."""
     known_as: str | None = None
     """The case that explains its failure."""
+    resembles: tuple[str, ...] = ()
+    """Where none does, the cases seen on this target whose trigger and symptom fit, but not closely."""
     piece: tuple[str, ...] = ()
     """Where no case does, the operators of the smallest piece that fails likewise."""
     command: str | None = None

@@ -21,7 +21,7 @@ from tidl_regress.harness.models import new_command
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import Config
-from tidl_regress.outcome import Origin, Outcome
+from tidl_regress.outcome import Basis, Origin, Outcome
 from tidl_regress.reduce import Candidate, Check, CheckBudget
 from tidl_regress.reduce.passes import remove_nodes
 from tidl_regress.reduce.search import OutOfChecks, Search
@@ -61,7 +61,8 @@ class KnownCauses:
         self, job: Job, target: Target, origin: Origin, outcome: Outcome, log: str
     ) -> list[Explanation]:
         """A log message alone does not excuse a generated model, nor does a case that works on the target."""
-        failed = FailedModel([*view(job.model).graph], [Config(target, job.options)], log, outcome, origin)
+        nodes = [*view(job.model, job.inputs).graph]
+        failed = FailedModel(nodes, [Config(target, job.options)], log, outcome, origin)
 
         def stands(case: Case) -> bool:
             standing = status(case, target, job.options.flow, job.options.bits)
@@ -72,6 +73,16 @@ class KnownCauses:
             for each in failed.explanations(self.catalog)
         ]
         return sorted(found, key=lambda each: not each.is_close)
+
+
+def seen_to_fail(found: Sequence[Explanation], job: Job, target: Target) -> tuple[str, ...]:
+    """Of the cases that a failure resembles, those whose toys fail on the target. The rest are hearsay."""
+    standings = {
+        each.case.id: status(each.case, target, job.options.flow, job.options.bits) for each in found
+    }
+    return tuple(
+        name for name, each in standings.items() if each.state.is_issue and each.known.basis is Basis.OBSERVED
+    )
 
 
 def smallest_piece(subject: Subject, check: Check, checks: int, *, sizes: bool = False) -> Subject:

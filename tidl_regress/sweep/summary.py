@@ -93,6 +93,8 @@ def cause_lines(results: Iterable[Result]) -> Iterator[str]:
         for cause, group in by_cause(rows).items():
             first = group[0]
             yield f"{verdict}: {cause}: {ending}, in {some([each.case for each in group], 3)}"
+            if leads := sorted({name for each in group if each.sweep for name in each.sweep.resembles}):
+                yield f"    it resembles {', '.join(leads)}"
             if fails:
                 yield f"    {first.case}: {first.reason}"
             if fails and first.sweep and first.sweep.command:

@@ -33,6 +33,7 @@ from tidl_regress.sweep.causes import (
     KnownCauses,
     operators_of,
     save_piece,
+    seen_to_fail,
     smallest_piece,
     with_toy,
 )
@@ -244,7 +245,11 @@ class SweepTrial(Trial):
         piece = (
             subject.job if self.model.generated.needs else smallest_piece(subject, failure, PIECE_CHECKS).job
         )
-        return {"piece": operators_of(piece), "command": save_piece(piece, cache_home() / "pieces")}
+        return {
+            "resembles": seen_to_fail(found, subject.job, self.target),
+            "piece": operators_of(piece),
+            "command": save_piece(piece, cache_home() / "pieces"),
+        }
 
     def _before(self, runner: Runner, job: Job) -> tuple[str, Outcome | None]:
         """This release's record, or else the release before in this run, or else an ancestor's record."""
