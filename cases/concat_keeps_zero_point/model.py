@@ -2,7 +2,13 @@ import numpy as np
 
 from tidl_regress.graphs import only_reader, weights
 from tidl_regress.graphs.ordinary import is_in_network
-from tidl_regress.graphs.precision import KEEPS_SCALE, TABLED, is_asymmetric, needs_no_zero_point
+from tidl_regress.graphs.precision import (
+    KEEPS_SCALE,
+    TABLED,
+    is_asymmetric,
+    is_vector_gemm,
+    needs_no_zero_point,
+)
 from tidl_regress.offload import apart_from
 from tidl_regress.toys.patterns import spelt_out
 
@@ -10,7 +16,8 @@ POOL = "MaxPool<kernel_shape=[3,3], pads=[1,1,1,1]>"
 TWIN = {"branch": "Tanh"}
 PARAMETERS = {"branch": [POOL, "Tanh"]}
 UNSIGNED = {"Abs", "Exp", "HardSigmoid", "Sigmoid"}
-GIVES_ZERO_POINT = (TABLED - UNSIGNED) | {"Add", "BatchNormalization", "Concat", "Conv", "MatMul", "Mul"}
+WEIGHTED = {"BatchNormalization", "Conv", "Gemm", "LayerNormalization", "MatMul"}
+GIVES_ZERO_POINT = (TABLED - UNSIGNED) | WEIGHTED | {"Add", "Concat", "Mul", "Sub", "Sum"}
 
 
 def toy(branch=POOL):
@@ -36,4 +43,5 @@ def trigger(node, config):
         return False
     if (maker := origins.pop().producer()) is None:
         return is_in_network(node)  # the inputs of a test are centred, and real ones seldom are
-    return maker.op_type in GIVES_ZERO_POINT and not needs_no_zero_point(maker, config.bits, is_apart)
+    has_zero_point = maker.op_type in GIVES_ZERO_POINT and not is_vector_gemm(maker)
+    return has_zero_point and not needs_no_zero_point(maker, config.bits, is_apart)
