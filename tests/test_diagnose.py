@@ -24,7 +24,7 @@ from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import Options
-from tidl_regress.outcome import Kind, Outcome, Stage
+from tidl_regress.outcome import Kind, Origin, Outcome, Stage
 from tidl_regress.targets import find_target
 
 TARGET = ("--sdk", "09_02_09_00", "--soc", "am68a")
@@ -156,6 +156,22 @@ def test_a_defect_is_named_although_the_outputs_are_within_the_limit(tmp_path):
     ended = command("diagnose", *decoder(tmp_path, group=2), "--limit", 1e6)
     assert ended.status == 1
     assert "A defect, in 1 layer. On these inputs the outputs are still within the limit." in ended.out
+
+
+@pytest.mark.parametrize(("peak", "conclusion"), [(10, "defect"), (1e4, "quantisation")])
+def test_an_unknown_fault_is_only_noted_where_rounding_alone_ruins_the_model(peak, conclusion, monkeypatch):
+    class Observed(EmbeddedBackend):
+        origin = Origin.TIDL
+
+    monkeypatch.setattr("tidl_regress.diagnose.diagnosis.faulty_layers", lambda layers, bits: layers[-1:])
+    w = weights(8, 8, 1, 1)
+    w[0, 0] = peak
+    model = parse("g (float[1,8,8,8] x) => (y) { a = Conv(x, w) y = Tanh(a) }", w=w)
+    job = Job(model, seeded_inputs(model), Options())
+    subject = Subject(job, run_on_cpu(model, job.inputs), limit=1e-6)
+    found = diagnose(subject, Runner(Observed()), find_target("09_02_09_00", "am68a"), load_catalog())
+    assert found.conclusion == conclusion
+    assert bool(found.defects) != any("y (Tanh) is far off" in note for note in found.notes)
 
 
 def test_a_failed_compile_goes_to_triage(tmp_path):

@@ -1,5 +1,6 @@
 """Decides between a defect, quantisation and health, in at most two compiles."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -15,7 +16,7 @@ from tidl_regress.diagnose.losses import Loss
 from tidl_regress.graphs.nodes import Node, label
 from tidl_regress.graphs.view import view
 from tidl_regress.graphs.wiring import varying
-from tidl_regress.harness.layers import FLOORS, TracedLayer, faulty_layers
+from tidl_regress.harness.layers import FLOORS, GARBAGE, TracedLayer, faulty_layers
 from tidl_regress.harness.noise import is_quantised, on_c7x
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
@@ -114,6 +115,11 @@ def diagnose(
     if kind is Kind.OK and not any(defect.bits != bits or defect.is_plain for defect in defects):
         notes += [f"{each.layer.titles[-1]} is far off, but the outputs do not suffer." for each in defects]
         return Diagnosis(Conclusion.HEALTHY, given, in_float, notes=notes)
+    # Where rounding alone ruins a model, calibration measures garbage and may set any range.
+    if kind is Kind.ACCURACY_LOSS and (given.outcome.healthy_error or math.inf) >= GARBAGE:
+        unsure = [each for each in defects if each.bits == bits and not each.is_known]
+        notes += [f"{x.layer.titles[-1]} is far off. Diagnose again once the loss is cured." for x in unsure]
+        defects = [each for each in defects if each not in unsure]
     can_be_rounding = kind is not Kind.WRONG_SHAPE and bits != 32 and given.layers
     if defects or (kind in _WRONG and not can_be_rounding):
         return Diagnosis(Conclusion.DEFECT, given, in_float, defects, notes=notes)
