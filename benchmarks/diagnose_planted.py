@@ -1,7 +1,7 @@
 """Plants each observed wrong-output defect in a real network, and asks `diagnose` for its nodes.
 
-It needs TIDL. FOLDER holds host.onnx, a healthy convolutional network that is valid at opsets 11 to 19, and
-host.npz, its inputs. A toy reads from the middle of the host, and its result is added back there.
+It needs TIDL. FOLDER holds host.onnx, a convolutional network with no defect that is valid at opsets
+11 to 19, and host.npz, its inputs. A toy reads from the middle of the host, and its result is added back.
 Defects that show in float are diagnosed at 8 bits, as a user would meet them, unless they show only in float.
 """
 
