@@ -20,6 +20,7 @@ from onnx import helper, numpy_helper
 from benchmarks import real_tools
 from benchmarks.figures import Figure, count, main
 from tidl_regress.catalog import Catalog, load_catalog
+from tidl_regress.catalog.header import Symptom
 from tidl_regress.catalog.toy import Toy
 from tidl_regress.compare import Array
 from tidl_regress.diagnose import Conclusion, diagnose
@@ -94,7 +95,7 @@ def toys(catalog: Catalog) -> Iterator[Toy]:
         is_observed = case.header.kind == "defect" and case.header.component == "tidl" and case.observations
         if case.has_toy and is_observed and case.header.trigger == "exact":
             toy = Toy(case, case.variants[0])
-            if toy.variant.failure.symptom == Kind.WRONG_OUTPUT and Flow.ONNXRT in toy.variant.flows:
+            if toy.variant.failure.symptom is Symptom.WRONG_OUTPUT and Flow.ONNXRT in toy.variant.flows:
                 tensors = [*toy.job.inputs[0].values(), *toy.reference[0].values()]
                 if opset(toy.model) >= 11 and all(
                     x.dtype == "f4" and x.size <= LARGEST_TENSOR for x in tensors

@@ -41,6 +41,10 @@ class Compiled:
             runner, subject, target, finished.run, finished.folder, subject.assess(finished.run, target)
         )
 
+    def again(self, options: Options, limit: float | None) -> "Compiled":
+        subject = replace(self.subject, job=replace(self.subject.job, options=options), limit=limit)
+        return self.of(self.runner, subject, self.target)
+
     @property
     def options(self) -> Options:
         return self.subject.job.options

@@ -87,11 +87,6 @@ def diagnose(
     catalog: Catalog,
     say: Callable[[str], None] = lambda doing: None,
 ) -> Diagnosis:
-    def compile_with(options: Options, limit: float | None) -> Compiled:
-        return Compiled.of(
-            runner, replace(subject, job=replace(subject.job, options=options), limit=limit), target
-        )
-
     say("Compiling and tracing.")
     given = Compiled.of(runner, subject, target)
     kind, bits, is_real = given.outcome.kind, given.options.bits, runner.backend.origin.runs_tidl
@@ -107,7 +102,7 @@ def diagnose(
         and (suspects or kind is not Kind.ACCURACY_LOSS or _may_err_in_float(given, catalog))
     ):
         say("Compiling in float, where no rounding hides a defect.")
-        in_float = compile_with(_in_float(given.options), None)
+        in_float = given.again(_in_float(given.options), None)
         if in_float.run.failure:
             notes.append(f"The compile in float ended in {in_float.outcome}.")
 
@@ -126,23 +121,27 @@ def diagnose(
     if not (given.layers and is_quantised(subject.job, given.run.placement)):
         return Diagnosis(Conclusion.QUANTISATION, given, notes=[*notes, *subject.advice(given.outcome)])
 
+    return _advised(Diagnosis(Conclusion.QUANTISATION, given, in_float, notes=notes), catalog, say)
+
+
+def _advised(found: Diagnosis, catalog: Catalog, say: Callable[[str], None]) -> Diagnosis:
+    """With the losses and the advice, which the second compile tests if it is still free."""
+    given, second, notes = found.given, found.second, [*found.notes]
     adviser = Adviser(given, catalog)
-    advice, second = adviser.advice(), in_float
-    if kind is Kind.WRONG_OUTPUT:
+    advice, is_in_doubt = adviser.advice(), given.outcome.kind is Kind.WRONG_OUTPUT
+    if is_in_doubt:
         notes.append("No layer is faulty, but the error is far above the prediction: a defect may be hidden.")
     if advice and not second:
         say("Compiling with the advice.")
-        second = compile_with(given.options.updated(advice[0].options), given.outcome.limit)
-        advice = _after_trying(advice, second, catalog)
+        second = given.again(given.options.updated(advice[0].options), given.outcome.limit)
+        advice, is_in_doubt = _after_trying(advice, second, catalog), second.outcome.kind is not Kind.OK
         if second.run.failure:
-            notes.append("The advice met a defect. Diagnose with those options to look into it.")
-        elif second.outcome.kind in _WRONG and (spoilt := faulty_layers(second.layers, bits)):
+            notes.append("The advice did not run. Diagnose with those options to see why.")
+        elif second.outcome.kind in _WRONG and (spoilt := faulty_layers(second.layers, second.options.bits)):
             notes.append(f"With the advice, {spoilt[0].titles[-1]} is faulty. Diagnose with those options.")
-    tried = advice[0].compiled if advice else None
-    is_in_doubt = tried.kind is not Kind.OK if tried else kind is Kind.WRONG_OUTPUT
     if is_in_doubt and not any("tensor_bits" in each.options for each in advice):
         advice += adviser.last_resort()
-    return Diagnosis(Conclusion.QUANTISATION, given, second, (), adviser.losses.ranked(), advice, notes)
+    return replace(found, second=second, losses=adviser.losses.ranked(), advice=advice, notes=notes)
 
 
 def _in_float(options: Options) -> Options:

@@ -66,7 +66,7 @@ def summary(diagnosis: Diagnosis, model: str) -> list[str]:
     limit = f"; the limit is {given.outcome.limit:g}" if given.outcome.limit else ""
     return [
         f"{model} on {given.target}, {given.options.bits} bits: {given.outcome}{limit}",
-        f"It took {counted(diagnosis.compiles, 'compile')}. {origin.scope}",
+        f"It took {counted(diagnosis.compiles, 'compile')}. " * origin.runs_tidl + origin.scope,
     ]
 
 

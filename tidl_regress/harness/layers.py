@@ -178,9 +178,10 @@ class _Examination:
     def _with_calibrated_bias(self, layer: TracedLayer) -> Values:
         """`due`, moved as calibration moves a bias: against the shift that each channel inherits."""
         exact, has_bias = self._exact[layer.tensor], any(node.op_type in _BIASES for node in layer.nodes)
-        if not (has_bias and layer.due[0].dtype.kind == "f" and math.isfinite(layer.inherited or 0)):
+        is_one_shape = len({values.shape for values in (*exact, *layer.due)}) == 1
+        if not (has_bias and is_one_shape and layer.due[0].dtype.kind == "f"):
             return layer.due
-        shifts = np.subtract(exact, np.reshape(layer.due, np.shape(exact)))
+        shifts = np.nan_to_num(np.subtract(exact, layer.due), posinf=0, neginf=0)
         shift = shifts.mean(axis=(0, *range(3, shifts.ndim)), keepdims=True)[0]
         return [values + self._taken_back * shift for values in layer.due]
 
