@@ -20,11 +20,12 @@ from tests.embedded.support import (
 from tidl_regress.errors import UserError
 from tidl_regress.graphs import floats, ints, parse, weights
 from tidl_regress.graphs.view import view
-from tidl_regress.offload import COMMON_RULES, OPERATORS, predict, rules_for
+from tidl_regress.offload import COMMON_RULES, OPERATORS, predict, rules_for, stays_on_arm
 from tidl_regress.offload.rules import RULES
 from tidl_regress.options import Config
 from tidl_regress.outcome import Flow
-from tidl_regress.targets import RELEASES, SOCS, Target, new_release
+from tidl_regress.targets import RELEASES, SOCS, Target, find_target, new_release
+from tidl_regress.toys.convolution import spelt_out_deform_conv
 
 ERAS = (V8, V9_0, V9_1, V9_2, V10_0, V10_1, V11_TESTED, V11_0, V11_2, V11_2_12)
 CONSTANTS = {
@@ -283,3 +284,12 @@ def test_a_new_release_is_predicted_like_its_parent():
 def test_an_option_that_is_not_a_number_is_named():
     with pytest.raises(UserError, match="'max_num_subgraphs' takes a whole number, not 'all'"):
         predicted(toy("y = Relu(x)"), options={"max_num_subgraphs": "all"})
+
+
+def test_the_strided_slices_of_a_deformable_convolution_do_not_stay_on_arm():
+    config = Config(find_target("11_02_04_00", "am68a"))
+    for reader, is_refused in ("", False), ("grid", True):
+        slices = [
+            node for node in view(spelt_out_deform_conv(reader=reader)).graph if node.op_type == "Slice"
+        ]
+        assert [stays_on_arm(node, config) for node in slices] == [is_refused] * 2

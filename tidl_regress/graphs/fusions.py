@@ -115,6 +115,39 @@ def wrap_around(concat: Node) -> list[Node]:
     return [pad, concat] if len(cuts) == 2 and cuts[0].end >= cuts[0].size and cuts[1].start == 0 else []
 
 
+def deform_grid(concat: Node) -> list[Node]:
+    """What the offload check takes for a deformable convolution: two Slices, their Concat, and on to a Mul.
+
+    It is asked about the Concat. The check does not count the model's outputs as readers.
+    """
+    sides = [_chain(producer(concat, at), "Slice", "Add", "Div", "Unsqueeze") for at in range(2)]
+    if concat.op_type != "Concat" or len(concat.inputs) != 2 or not all(sides):
+        return []
+    nodes = [*sides[0], *sides[1], concat]
+    for op_type in ("Mul", "Sub", "Reshape", "GridSample", "Mul"):
+        if not (readers := consumers(nodes[-1], op_type)):
+            return []
+        nodes.append(readers[0])
+    return nodes if all(len(consumers(node)) == 1 for node in nodes[:-1]) else []
+
+
+def deform_conv(node: Node) -> list[Node]:
+    """A spelt-out DCNv2: the image's Pad, the mask's Reshape, `deform_grid`, a Reshape and a Conv.
+
+    It is asked about the Concat or the GridSample.
+    """
+    before = _chain(producer(node, 1), "Concat", "Mul", "Sub", "Reshape")
+    if not (grid := deform_grid(before[0] if before and node.op_type == "GridSample" else node)):
+        return []
+    offsets, pad = producer(grid[0], 0, "Conv"), producer(grid[-2], 0, "Pad")
+    mask = next((maker for maker, _ in _operands(grid[-1], "Mul") if maker is not grid[-2]), None)
+    stack = only_reader(grid[-1], "Reshape")
+    last = only_reader(stack, "Conv") if stack else None
+    if not (offsets and pad and mask and stack and last) or producer(grid[4]) is not offsets:
+        return []
+    return [pad, mask, *grid, stack, last] if all(map(only_reader, grid)) else []
+
+
 def clip_bounds(clip: Node) -> tuple[float, float]:
     def bound(name: str, index: int, default: float) -> float:
         if name in clip.attributes:

@@ -23,6 +23,7 @@ from tidl_regress.graphs.nodes import (
     producer,
     variable_inputs,
 )
+from tidl_regress.graphs.view import fed_range
 from tidl_regress.graphs.weights_on_disk import LARGE_BYTES
 from tidl_regress.options import Config
 
@@ -298,6 +299,16 @@ def stacks_planes(node: Node, on_arm: OnArm = never) -> bool:
     windowed = AVERAGES | {"Conv", "ConvTranspose", "MaxPool", "Resize"}
     nearby = (*(each for at in range(len(node.inputs)) for each in upstream(node, at)), *consumers(node))
     return len(shape) > 4 or not any(each.op_type in windowed and not on_arm(each) for each in nearby)
+
+
+def reads_positive_input(node: Node, index: int, config: Config, on_arm: OnArm) -> bool:
+    """With scale type 4, an input of a subgraph is unsigned if calibration saw only values above 0."""
+    value = input_value(node, index)
+    if value is None or not is_asymmetric(config):
+        return False
+    if (maker := value.producer()) is None:
+        return fed_range(value)[0] > 0
+    return maker.op_type in {"Exp", "Sigmoid", "Softmax", "Softplus"} and on_arm(maker)
 
 
 def reads_unsigned(node: Node, index: int = 0, depth: int = _LONGEST_WALK) -> bool:

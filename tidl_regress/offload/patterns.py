@@ -54,6 +54,15 @@ class Pattern:
     def op_types(self) -> set[str]:
         return {_op_type(name) for edge in self.edges for name in edge}
 
+    @cached_property
+    def _starts_midway(self) -> bool:
+        return any(target == self.first for _, target in self.edges)
+
+    def towards_first(self, node: Node) -> Iterator[Node]:
+        """The neighbours through which a member may reach the first node."""
+        near = (*node.predecessors(), *(node.successors() if self._starts_midway else ()))
+        return (each for each in near if each.op_type in self.op_types)
+
 
 @cache
 def patterns_of(release: Release, flow: Flow) -> list[Pattern]:
@@ -81,14 +90,12 @@ def find_patterns(layers: Mapping[Node, Layer], patterns: Iterable[Pattern]) -> 
 
 
 def is_fused(layer: Layer) -> bool:
-    """Whether a node is in a pattern that starts at or above it. Only its surroundings are searched."""
+    """Whether a node is in a pattern. Only its surroundings are searched."""
     for pattern in patterns_of(layer.setup.release, layer.setup.options.flow):
-        above = {layer.node} if layer.node.op_type in pattern.op_types else set()
-        for _ in pattern.edges if above else ():
-            above |= {
-                maker for node in above for maker in node.predecessors() if maker.op_type in pattern.op_types
-            }
-        for start in (node for node in above if node.op_type == _op_type(pattern.first)):
+        near = {layer.node} if layer.node.op_type in pattern.op_types else set()
+        for _ in pattern.edges if near else ():
+            near |= {each for node in near for each in pattern.towards_first(node)}
+        for start in (node for node in near if node.op_type == _op_type(pattern.first)):
             layers = {
                 node: Layer(node, layer.setup) for node in (_follow_edges(pattern, start) or {}).values()
             }

@@ -59,6 +59,14 @@ def gemm_apart_from_relu(node: Node, config: Config) -> None:
 
 
 @rewrite(exact=True)
+def sign_input(node: Node, config: Config) -> None:
+    """Copy the input with a LeakyRelu of slope 1, whose output TIDL holds with a sign."""
+    new = Replacement(node)
+    new.floats(1)  # refuses integers
+    new.finish(new.again(new.op("LeakyRelu", new.x, alpha=1.0)))
+
+
+@rewrite(exact=True)
 def give_norm_a_bias(node: Node, config: Config) -> None:
     """Give the norm a bias of zeros."""
     new = Replacement(node)

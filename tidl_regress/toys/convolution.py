@@ -1,8 +1,9 @@
 """One-layer convolution toys, whose geometry is the cause."""
 
+import numpy as np
 import onnx
 
-from tidl_regress.graphs.build import floats, parse, weights
+from tidl_regress.graphs.build import floats, ints, parse, weights
 
 Sides = int | list[int]
 
@@ -70,4 +71,48 @@ def deform_conv(channels: int, *, whole_offsets: bool, masked: bool = True) -> o
         opset=19,
         w=weights(4, channels, 3, 3),
         b=weights(4) / 100,
+    )
+
+
+def spelt_out_deform_conv(
+    *, bias: bool = True, active: bool = False, reader: str = "", corners: int = 1, x_first: bool = False
+) -> onnx.ModelProto:
+    """DCNv2 as it is exported for TIDL to fuse. A Tanh reads the tensor that `reader` names."""
+    taps, pixels = np.indices((3, 3), np.float32), np.indices((8, 8), np.float32)
+    rows, columns = taps.reshape(2, 1, 9, 1, 1) + pixels.reshape(2, 1, 1, 8, 8)
+    return parse(
+        f"""toy (float[1,4,8,8] x) => (y{", z" * bool(reader)}) {{
+            image = {"Relu" if active else "Tanh"}(x)
+            offsets = Conv<kernel_shape=[3,3], pads=[1,1,1,1]>(image, offset_w)
+            scores = Conv<kernel_shape=[3,3], pads=[1,1,1,1]>(image, mask_w)
+            dx = Slice(offsets, {"first" if x_first else "second"}, end, second, step)
+            x_moved = Add(dx, columns) x_share = Div(x_moved, size) xs = Unsqueeze(x_share, last)
+            dy = Slice(offsets, {"second" if x_first else "first"}, end, second, step)
+            y_moved = Add(dy, rows) y_share = Div(y_moved, size) ys = Unsqueeze(y_share, last)
+            pairs = Concat<axis=-1>(xs, ys) doubled = Mul(pairs, two) centred = Sub(doubled, one)
+            padded = Pad(image, pads)
+            grid = Reshape(centred, grid_shape)
+            [sample] samples = GridSample<mode="bilinear", padding_mode="zeros", align_corners={corners}>(
+                padded, grid
+            )
+            gates = Sigmoid(scores) mask = Reshape(gates, mask_shape)
+            masked = Mul(samples, mask) stacked = Reshape(masked, stack_shape)
+            [mix] y = Conv<kernel_shape=[1,1]>(stacked, w{", b" * bias})
+            {f"z = Tanh({reader})" * bool(reader)}
+        }}""",
+        opset=16,
+        offset_w=weights(18, 4, 3, 3),
+        mask_w=weights(9, 4, 3, 3),
+        w=weights(4, 36, 1, 1),
+        **({"b": weights(4) / 100} if bias else {}),
+        rows=rows,
+        columns=columns,
+        **{name: np.array(value, np.float32) for name, value in {"one": 1, "two": 2, "size": 9}.items()},
+        **{
+            name: ints(at) for name, at in {"first": 0, "second": 1, "step": 2, "end": 18, "last": -1}.items()
+        },
+        pads=ints(0, 0, 1, 1, 0, 0, 1, 1),
+        grid_shape=ints(1, 72, 8, 2),
+        mask_shape=ints(1, 1, 72, 8),
+        stack_shape=ints(1, 36, 8, 8),
     )
