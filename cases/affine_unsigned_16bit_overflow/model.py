@@ -6,6 +6,7 @@ from tidl_regress.graphs.precision import (
     KEEPS_SCALE,
     gain_and_offset,
     is_asymmetric,
+    reads_positive_input,
     reads_unsigned,
     upstream,
 )
@@ -36,6 +37,8 @@ def trigger(node, config):
         return False
     first = layer[0]
     index = next((at for at, value in enumerate(first.inputs) if value in variable_inputs(first)), 0)
+    if reads_positive_input(first, index, config, on_arm(config)):
+        return True
     maker = next((each for each in upstream(first, index) if each.op_type not in KEEPS_SCALE), None)
     if maker is None or is_short_softmax(maker, config):
         return False

@@ -1,4 +1,7 @@
-from tidl_regress.graphs import attribute, input_shape, parse
+import math
+
+from tidl_regress.graphs import attribute, input_shape, output_shape, parse
+from tidl_regress.graphs.fusions import deform_conv
 from tidl_regress.graphs.precision import stacks_planes
 from tidl_regress.offload import on_arm
 from tidl_regress.rewrites.fixed_point import on_three_axes
@@ -16,8 +19,10 @@ def toy(items=2, axis=2):
 
 def trigger(node, config):
     rank = len(input_shape(node))
-    is_stacked = config.bits != 8 and stacks_planes(node, on_arm(config))
-    return is_stacked and attribute(node, "axis") % rank >= rank - 3
+    # At 8 bits only calibration's float pass is wrong. That spoils the range if it splits floats apart.
+    is_harmed = config.bits != 8 or math.prod(output_shape(node)[-3:]) % 4 != 0
+    is_stacked = is_harmed and stacks_planes(node, on_arm(config))
+    return is_stacked and attribute(node, "axis") % rank >= rank - 3 and not deform_conv(node)
 
 
 rewrite = on_three_axes

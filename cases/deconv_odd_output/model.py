@@ -4,11 +4,11 @@ from tidl_regress.rewrites.padding import deconv_then_slice
 from tidl_regress.toys.convolution import deconv
 
 TWIN = {"kernel": 4}
-PARAMETERS = {"kernel": [3, 4], "pad": [0, 1, 2]}
+PARAMETERS = {"kernel": [3, 4, 5], "pad": [0, 1, 2]}
 
 
 def toy(kernel=3, pad=1):
-    return deconv(kernel, pad=pad, size=16)
+    return deconv(kernel, 4 if kernel == 5 else 2, pad=pad, size=16)
 
 
 def is_cut_by_concat(node):
@@ -21,10 +21,11 @@ def is_cut_by_concat(node):
 
 def trigger(node, config):
     up, sizes = window(node), list(zip(input_shape(node)[2:], output_shape(node)[2:], strict=False))
-    if (up.kernel, up.strides) != ((3, 3), (2, 2)) or any(new > 2 * old for old, new in sizes):
+    factor = {((3, 3), (2, 2)): 2, ((5, 5), (4, 4)): 4}.get((up.kernel, up.strides))
+    if not factor or any(new > factor * old for old, new in sizes):
         return False
-    cropped = [2 * (old - pad + 1) for (old, _), pad in zip(sizes, up.pads[2:], strict=False)]
-    is_wrong = any(new < 2 * old for old, new in sizes) and cropped != [new for _, new in sizes]
+    cropped = [factor * old - 2 * (pad - 1) for (old, _), pad in zip(sizes, up.pads[2:], strict=False)]
+    is_wrong = any(new < factor * old for old, new in sizes) and cropped != [new for _, new in sizes]
     return is_wrong and not is_cut_by_concat(node)
 
 

@@ -1,3 +1,5 @@
+from tidl_regress.graphs import fusions
+from tidl_regress.graphs.nodes import input_value
 from tidl_regress.toys.convolution import deform_conv
 
 TWIN = {"masked": True}
@@ -9,6 +11,8 @@ def toy(masked=False):
 
 
 def trigger(node, config):
+    if node.op_type == "GridSample":
+        return any(input_value(conv, 2) is None for conv in fusions.deform_conv(node)[-1:])
     return len(node.inputs) < 5
 
 

@@ -1,4 +1,4 @@
-from tidl_regress.graphs import consumers, parse, weights
+from tidl_regress.graphs import attribute, consumers, parse, weights
 from tidl_regress.graphs.merges import last_merged, pool_before_dense_conv
 from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.fences import fence_inputs
@@ -19,6 +19,12 @@ def trigger(node, config):
     if any(stays_on_arm(reader, config) for reader in readers):
         return True
     return pool_before_dense_conv(node) is not None and any(each.op_type != "Softmax" for each in readers)
+
+
+def symptom(node, config):
+    # Calibration runs it on Arm, where it finds one channel to choose from.
+    readers = consumers(last_merged(node), "TopK")
+    return "compile-error" if any(attribute(each, "axis") in {1, -3} for each in readers) else None
 
 
 rewrite = fence_inputs

@@ -3,6 +3,7 @@ import math
 import numpy as np
 
 from tidl_regress.graphs import parse
+from tidl_regress.graphs.fusions import deform_conv
 from tidl_regress.graphs.precision import accumulator_before, clip_bounds, constant_operand
 
 TWIN = {"factor": 0.5}
@@ -27,4 +28,8 @@ def trigger(node, config):
         factors = constant_operand(step) if step.op_type in {"Div", "Mul"} else None
         return factors is None or math.frexp(abs(factors).max())[0] == 0.5
 
-    return config.bits != 32 and not all(map(leaves_scale, accumulator_before(node, 1)[1]))
+    return (
+        config.bits != 32
+        and not deform_conv(node)
+        and not all(map(leaves_scale, accumulator_before(node, 1)[1]))
+    )

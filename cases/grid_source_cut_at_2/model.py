@@ -1,6 +1,7 @@
 import numpy as np
 
 from tidl_regress.graphs import parse
+from tidl_regress.graphs.fusions import deform_conv
 from tidl_regress.graphs.precision import accumulator_before, constant_operand
 
 TWIN = {"factor": 1.0}
@@ -30,4 +31,4 @@ def trigger(node, config):
             return step.op_type in {"Sigmoid", "Tanh"}
         return abs(factors).min() < 0.5 if step.op_type == "Mul" else abs(factors).max() > 2
 
-    return config.bits != 32 and any(map(shrinks, accumulator_before(node, 1)[1]))
+    return config.bits != 32 and not deform_conv(node) and any(map(shrinks, accumulator_before(node, 1)[1]))

@@ -27,3 +27,8 @@ def trigger(node, config):
         and shape[1] > 1
         and attribute(node, "axis", -1 if opset_of(node) >= 13 else 1) % 4 > 1
     )
+
+
+def symptom(node, config):
+    # After a global pool the shape is kept.
+    return "wrong-output" if math.prod(input_shape(node)[2:]) == 1 else None

@@ -1,4 +1,5 @@
 from tidl_regress.graphs import input_shape, ints, parse
+from tidl_regress.offload import apart_from, stays_on_arm
 
 TWIN = {"output": "values"}
 PARAMETERS = {"output": ["values, indices", "values"], "axis": [2, 3], "k": [1, 3]}
@@ -13,9 +14,8 @@ def toy(output="values, indices", axis=3, k=3):
 
 def trigger(node, config):
     indices = node.outputs[-1]
-    # Most other readers of indices are on Arm.
-    leaves = any(use.node.op_type not in {"Gather", "Reshape"} for use in indices.uses())
-    return len(node.outputs) == 2 and (indices.is_graph_output() or leaves)
+    leaves = indices.is_graph_output() or any(map(apart_from(node, config), indices.consumers()))
+    return len(node.outputs) == 2 and leaves and not stays_on_arm(node, config)
 
 
 def symptom(node, config):
