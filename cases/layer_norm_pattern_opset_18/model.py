@@ -30,9 +30,10 @@ def trigger(node, config):
     centred, last = producer(node, op_type="Sub"), node
     if not centred or not comes_from(centred, "ReduceMean", index=1):
         return False
+    # The matcher keeps a branch that it gave up on, so other readers along this one do not help.
     for op_type in ("ReduceMean", "Add", "Sqrt", "Div"):
-        last = last and only_reader(last, op_type)
-    means = producer(centred, 1), only_reader(node)
+        last = last and next(iter(consumers(last, op_type)), None)
+    means = producer(centred, 1), *consumers(node, "ReduceMean")
     is_pattern = set(consumers(centred)) == {node, last} and only_reader(means[0]) is centred
     return is_pattern and any(attribute(mean, "axes") is None for mean in means)
 
