@@ -3,7 +3,6 @@
 It needs TIDL. Each MODEL loses accuracy at 8 bits, and has its inputs in an .npz file of the same name.
 The peer compiles once for each layer, and ranks them by the squared error that they save for their MACs.
 In that order it adds each one that helps, until the limit is met.
-It is given, for nothing, the calibration options that come with the advised list.
 """
 
 import argparse
@@ -77,7 +76,9 @@ def one_layer_at_a_time(given: Compiled, base: Changes, catalog: Catalog) -> tup
     return result("  one layer at a time", given, changes, mixed.share_of_macs(lists)), len(runs)
 
 
-def figures(models: Sequence[Path], option: Sequence[str], no_peer: bool, **tools: Any) -> Iterator[Figure]:
+def figures(
+    models: Sequence[Path], option: Sequence[str], peer_option: Sequence[str], no_peer: bool, **tools: Any
+) -> Iterator[Figure]:
     catalog, (runner, target) = load_catalog(), real_tools.open_tools(**tools)
     with runner:
         for model in models:
@@ -89,12 +90,13 @@ def figures(models: Sequence[Path], option: Sequence[str], no_peer: bool, **tool
             for advice in found.advice:
                 kinds = ", ".join(name.rpartition(":")[2].partition("_16bit")[0] for name in advice.options)
                 yield result(f"  {kinds}", found.given, advice.options, advice.wide_macs, "within the limit")
-            listed = [x.options for x in found.advice if not x.options.keys().isdisjoint(NAME_LISTS)]
+            first = found.advice[0].options if found.advice else {}
+            if (alone := {name: first[name] for name in first.keys() - NAME_LISTS}) and alone != first:
+                yield result("  the first without its lists", found.given, alone, 0)
             if not no_peer:
-                base = {
-                    name: value for x in listed[:1] for name, value in x.items() if name not in NAME_LISTS
-                }
-                figure, compiles = one_layer_at_a_time(found.given, base, catalog)
+                figure, compiles = one_layer_at_a_time(
+                    found.given, dict(x.split("=") for x in peer_option), catalog
+                )
                 yield figure
                 yield ratio("  compiles", found.compiles / compiles, f"the peer's {compiles}", at_most=0.1)
 
@@ -102,6 +104,7 @@ def figures(models: Sequence[Path], option: Sequence[str], no_peer: bool, **tool
 def options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("models", type=absolute, nargs="+", metavar="MODEL")
     parser.add_argument("--option", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--peer-option", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--no-peer", action="store_true", help="It takes a compile for each layer")
     real_tools.add_options(parser)
 

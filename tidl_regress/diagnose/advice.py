@@ -94,7 +94,7 @@ class Adviser:
             losses = Losses(compiled.subject.job.model, compiled.inputs, compiled.predicted_layers(options))
         mixed = MixedPrecision(compiled, options, self._catalog)
         share = self._aim / (error if math.isfinite(error) else sum(losses.as_seen.values()) or 1)
-        tight, loose = 0.0, share
+        tight, loose = 0.0, 1.0
         for _ in range(MOST_SEARCHES):
             if (lists := mixed.cheapest(losses, share)) is None:
                 tight = share

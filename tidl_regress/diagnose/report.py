@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tidl_regress.diagnose.advice import Advice
 from tidl_regress.diagnose.diagnosis import Conclusion, Defect, Diagnosis
 from tidl_regress.harness.layers import TracedLayer
+from tidl_regress.options import NAME_LISTS
 from tidl_regress.outcome import Kind, Origin
 from tidl_regress.text import columns, counted, some
 from tidl_regress.triage import Index, Triage, render, triage
@@ -124,9 +125,15 @@ def _losses(diagnosis: Diagnosis) -> Iterator[Block]:
     for advice in diagnosis.advice:
         yield from ("", _prospect(advice, diagnosis.given.runner.backend.origin))
         yield Verbatim([f"  compile_options[{name!a}] = {value!a}" for name, value in advice.options.items()])
+        if advice.compiled and advice.compiled.kind is Kind.OK and _has_options_and_lists(advice):
+            yield "The lists cost time and the other options do not. It is worth a compile without the lists."
     if not diagnosis.advice:
         yield from ("", "No 16-bit list or calibration option is predicted to meet the limit.")
         yield "Give outputs of unlike ranges a tensor each, calibrate on real inputs, or raise --limit."
+
+
+def _has_options_and_lists(advice: Advice) -> bool:
+    return {name in NAME_LISTS for name in advice.options} == {True, False}
 
 
 def _prospect(advice: Advice, origin: Origin) -> str:
