@@ -22,7 +22,7 @@ def toy(lowest=-20.0):
             [gelu] active = Mul(gated, half)
             y = MatMul(active, sums)
         }""",
-        biases=np.array([0.5, *[lowest] * 15], "float32"),
+        biases=np.array([2.0, *[lowest] * 15], "float32"),
         sums=np.ones((16, 8), "float32"),
         root_two=np.array(math.sqrt(2), "float32"),
         one=np.array(1, "float32"),
