@@ -1,4 +1,4 @@
-from tidl_regress.graphs import input_shape, output_shape, weights, window
+from tidl_regress.graphs import attribute, input_shape, output_shape, weights, window
 from tidl_regress.graphs.merges import (
     has_unpadded_axis,
     merged_pads,
@@ -21,6 +21,8 @@ def toy(top=0, left=1, stride=2):
 
 def trigger(node, config):
     old = window(node)
+    if old.kernel == old.strides == (2, 2) and attribute(node, "auto_pad") == "SAME_LOWER":
+        return old.dilations == (1, 1) and old.pads[0] != old.pads[1]  # widening pads the other axis's end
     if len(old.pads) != 4 or not (old.pads[0] < old.pads[2] or old.pads[1] < old.pads[3]):
         return False
     if not input_shape(node) or not output_shape(node) or merged_pads(node) or outgrows_input(node):

@@ -25,6 +25,6 @@ def trigger(node, config):
     if config.bits != 16 or config.soc.name in {"am62a", "am67a"}:
         return False
     if (values := ordinary_values(node)) is not None:
-        return np.mean(values < values.max() / PARTS) > 0.1
+        return np.mean(values < values.max() / PARTS) > 0.02
     step = producer(node) and terms(producer(node))
     return comes_from(node, "Softmax") or bool(step and 0 < step[1].min() < 1 / PARTS)

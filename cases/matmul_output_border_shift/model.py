@@ -13,6 +13,7 @@ from tidl_regress.graphs import (
 from tidl_regress.graphs.affine import after_affine_run
 from tidl_regress.graphs.extents import operand
 from tidl_regress.graphs.merges import folded_forward, is_patch_embedding
+from tidl_regress.graphs.precision import is_asymmetric
 from tidl_regress.offload import stays_on_arm
 from tidl_regress.rewrites.fences import copy_output
 
@@ -40,11 +41,13 @@ def needs_border(reader):
     return max(old.kernel) > 1 and (any(old.pads) or is_sliding or is_widened)
 
 
-def ends_in_product(node):
+def ends_in_product(node, config):
     """Whether it becomes a MatMul with no Reshape after it."""
     shape = output_shape(node)
     if len(shape) != 4:
         return False
+    if node.op_type == "LayerNormalization":
+        return shape[1] == 1 and is_asymmetric(config)
     if node.op_type == "MatMul":
         is_one_matrix = constant_layout(node, 1) and math.prod(input_shape(node, 1)[:-2]) == 1
         return shape[1] == 1 or not is_one_matrix
@@ -53,7 +56,7 @@ def ends_in_product(node):
 
 
 def trigger(node, config):
-    if not ends_in_product(node):
+    if not ends_in_product(node, config):
         return False
     folded = folded_forward(after_affine_run(node)[0], config)
     readers = [folded[1]] if folded else consumers(only_reader(node, "Clip") or node)
