@@ -1,6 +1,7 @@
 import math
 
 from tidl_regress.graphs import (
+    attribute,
     constant_layout,
     consumers,
     input_shape,
@@ -38,7 +39,9 @@ def needs_border(reader):
         return False
     is_widened = reader.op_type == "Conv" and old.kernel == old.strides == (2, 2)
     is_sliding = max(old.kernel) > 2 and (old.strides[1] == 1 or "Pool" in reader.op_type)
-    return max(old.kernel) > 1 and (any(old.pads) or is_sliding or is_widened)
+    sizes = zip(input_shape(reader)[2:], old.kernel, old.strides, strict=False)
+    overhangs = attribute(reader, "ceil_mode") and any((size - side) % step for size, side, step in sizes)
+    return max(old.kernel) > 1 and bool(any(old.pads) or is_sliding or is_widened or overhangs)
 
 
 def ends_in_product(node, config):
