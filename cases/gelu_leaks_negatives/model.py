@@ -40,6 +40,7 @@ def trigger(node, config):
 @rewrites.rewrite(exact=True)
 def rewrite(node, config):
     """Write GELU as a sum, which the importer does not fuse."""
+    rewrites.require(gelu(node), "it does not end a GELU")
     new = rewrites.Replacement(node, main=node.inputs.index(variable_inputs(node)[0]))
     scaled, erf, *_ = gelu(node)
     half = new.op("Mul", variable_inputs(scaled)[0], new.floats(0.5))

@@ -32,6 +32,8 @@ class Subject:
     signature_seen: Callable[[str], bool] = lambda log: False
     limit: float | None = None
     """Replaces the limit for the bit width."""
+    is_toy: bool = False
+    """Its case says what to do, so it gets no advice."""
     _healthy: dict[object, Difference] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
@@ -39,7 +41,7 @@ class Subject:
         """`suspects` are the toy's; the twin is asked about those that it has too."""
         header = toy.case.header
         own = suspects.intersection(map(label, toy.graph)) if header.component == "tidl" else None
-        return cls(toy.job, toy.reference, own, header.signature_seen)
+        return cls(toy.job, toy.reference, own, header.signature_seen, is_toy=True)
 
     def assess(self, run: Run, target: Target | None = None) -> Outcome:
         """Without the target, rounding excuses nothing: all that is over the limit is a wrong output."""
@@ -47,7 +49,7 @@ class Subject:
         return replace(outcome, placement=run.placement, signature_seen=self.signature_seen(run.log))
 
     def advice(self, outcome: Outcome) -> tuple[str, ...]:
-        if outcome.kind is not Kind.ACCURACY_LOSS:
+        if self.is_toy or outcome.kind is not Kind.ACCURACY_LOSS:
             return ()
         if not is_quantised(self.job, outcome.placement):
             return (_AGAINST_LOSS_IN_FLOAT,)

@@ -23,7 +23,7 @@ _CELLS = {
     Verdict.INCONCLUSIVE: "ERROR",
     Verdict.NOT_RUN: "-",
 }
-_PREDICTIONS = {Kind.FALLBACK: "Arm", Kind.COMPILE_ERROR: "error"}
+_PREDICTIONS = {Kind.FALLBACK: "Arm", Kind.COMPILE_ERROR: "error", Kind.ACCURACY_LOSS: "inexact"}
 
 
 def summary(
