@@ -151,6 +151,16 @@ def test_a_defect_takes_two_compiles_and_comes_with_its_case_and_a_reduce_comman
     assert "Reduced 3 nodes to 1 node in 3 checks: ConvTranspose." in reduced.out
 
 
+def test_a_network_that_the_cache_has_dropped_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("tidl_regress.harness.store.ARTIFACT_BYTES", 1)
+    double = Double(tmp_path / "double")
+    register(double.misbehave(fault("wrong")))
+    first, again = (command("diagnose", *decoder(tmp_path, group=2), "--json") for _ in range(2))
+    assert json.loads(first.out)["defects"][0]["nodes"] == ["up"]
+    assert json.loads(again.out)["defects"] == json.loads(first.out)["defects"]
+    assert len(double.noted("compile")) == 6
+
+
 def test_a_defect_is_named_although_the_outputs_are_within_the_limit(tmp_path):
     register(Double(tmp_path / "double").misbehave(fault("wrong")))
     ended = command("diagnose", *decoder(tmp_path, group=2), "--limit", 1e6)

@@ -14,6 +14,7 @@ from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.layers import TracedLayer, examine
 from tidl_regress.harness.noise import healthy_model
 from tidl_regress.harness.runner import Runner
+from tidl_regress.harness.store import is_trimmed
 from tidl_regress.harness.subject import Subject
 from tidl_regress.harness.tracing import trace_layers, worst_inputs
 from tidl_regress.options import Config, Options
@@ -37,6 +38,8 @@ class Compiled:
     @classmethod
     def of(cls, runner: Runner, subject: Subject, target: Target) -> "Compiled":
         finished = runner.run(subject.job, target)
+        if finished.folder and is_trimmed(finished.folder):
+            finished = runner.run(subject.job, target, fresh=True)
         return cls(
             runner, subject, target, finished.run, finished.folder, subject.assess(finished.run, target)
         )

@@ -13,6 +13,9 @@ from tidl_regress.outcome import Outcome, Placement, Stage
 from tidl_regress.stored import FORMAT, Document
 
 KEEP_DAYS = 14
+ARTIFACT_BYTES = 5 * 10**9
+"""For all runs together. The importer of 11.2 writes 35 MB for the smallest network, and a run holds two."""
+_TRIMMED = "artifacts-removed.txt"
 
 
 class _Entry(Document):
@@ -31,6 +34,8 @@ class RunStore:
         self._root = root
         # It holds copies of users' models.
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._room = 0
+        """The bytes that may be added before the store is measured again."""
 
     def new_folder(self, key: str) -> Path:
         return self._root / f"{key[:12]}-{os.urandom(3).hex()}"
@@ -39,6 +44,7 @@ class RunStore:
         entry = self._root / f"{key}.json"
         folder.mkdir(exist_ok=True)
         (folder / "whole.log").write_text(run.log, "utf-8")
+        self._make_room(folder)
         if not reusable:
             entry.unlink(missing_ok=True)
             return
@@ -66,3 +72,33 @@ class RunStore:
             with contextlib.suppress(OSError):  # another run may be pruning too
                 if path.lstat().st_mtime < oldest:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _make_room(self, newest: Path) -> None:
+        with contextlib.suppress(FileNotFoundError):  # another process is making room
+            self._room -= _artifact_bytes(newest)
+            if self._room >= 0:
+                return
+            # Other processes add to the store too, so each takes only a small share before it looks again.
+            self._room, left = ARTIFACT_BYTES // 50, ARTIFACT_BYTES
+            for folder in sorted(self._root.glob("*/"), key=os.path.getmtime, reverse=True):
+                left -= (size := _artifact_bytes(folder))
+                if size and left < 0 and folder != newest:
+                    trim(folder)
+
+
+def trim(folder: Path) -> None:
+    """Removes a run's artifacts and traces. Its model, logs and outputs stay, so it is still reused."""
+    if large := [*folder.glob("*/")]:
+        before = folder.stat()
+        (folder / _TRIMMED).write_text("Removed to save room. --no-cache makes them again.\n", "utf-8")
+        for path in large:
+            shutil.rmtree(path, ignore_errors=True)
+        os.utime(folder, ns=(before.st_atime_ns, before.st_mtime_ns))  # it must expire when it would have
+
+
+def is_trimmed(folder: Path) -> bool:
+    return (folder / _TRIMMED).exists()
+
+
+def _artifact_bytes(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.glob("*/**/*"))

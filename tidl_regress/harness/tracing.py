@@ -14,6 +14,7 @@ from tidl_regress.files import write_whole
 from tidl_regress.graphs.cpu import run_on_cpu
 from tidl_regress.harness.layers import TracedLayer, examine, faulty_layers
 from tidl_regress.harness.noise import healthy_model
+from tidl_regress.harness.store import is_trimmed
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.options import Config
@@ -63,6 +64,8 @@ def trace_layers(
     backend: TidlBackend, subject: Subject, target: Target, run: Run, folder: Path, keep: Path, count: int = 1
 ) -> list[TracedLayer]:
     """Of the network in `folder`, on its worst inputs. The traces go under `keep`. Raises Unavailable."""
+    if is_trimmed(folder):
+        raise Unavailable("the cache no longer holds the compiled network, which --no-cache makes again")
     job, worst = subject.job, worst_inputs(subject, run, count)
     frames = [_traced(backend, job, at, target, folder, keep / f"input-{at}") for at in worst]
     traced = {

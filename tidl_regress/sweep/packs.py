@@ -1,7 +1,6 @@
 """Runs independent models in one compile. Only what went as foreseen is believed of a pack."""
 
 import math
-import shutil
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import onnx
 
 from tidl_regress.backends.base import Run
 from tidl_regress.harness.runner import Finished, Runner
+from tidl_regress.harness.store import trim
 from tidl_regress.harness.subject import Subject
 from tidl_regress.job import Job
 from tidl_regress.outcome import Kind, Outcome, Placement
@@ -172,8 +172,8 @@ def _fit(members: Sequence[Member]) -> bool:
 
 
 def _run(runner: Runner, job: Job, target: Target, fresh: bool = False) -> Finished:
-    """Keeps the logs and the outputs. A thousand compiles' artifacts would fill the disk."""
+    """A thousand compiles' artifacts would push those of all other runs out of the store."""
     finished = runner.run(job, target, fresh=fresh)
-    for path in finished.folder.glob("*/") if finished.folder and not finished.cached else ():
-        shutil.rmtree(path, ignore_errors=True)
+    if finished.folder and not finished.cached:
+        trim(finished.folder)
     return finished
