@@ -74,9 +74,13 @@ def test_a_scale_after_a_conv_is_folded_into_its_weights():
     assert noise(apart) == pytest.approx(noise(toy(f"b = Conv(x, w) {clip}", w=4 * w, **bounds)), rel=0.01)
 
 
-def test_asymmetric_tensors_spend_no_codes_on_an_empty_side():
-    model = toy("y = Conv(x, v, bias)", bias=floats(*[1.5] * 8), **CONSTANTS)
-    assert len(values(model, options={STYLE: 4})) > 220 > 180 > len(values(model, options={STYLE: 0}))
+def test_asymmetric_tensors_spend_no_codes_on_an_empty_side_unless_they_leave_the_subgraph():
+    constants = {"bias": floats(*[1.5] * 8), "less": floats(*[-1.5] * 8), **CONSTANTS}
+    inner = toy(
+        "a = Conv(x, v, bias) y = Conv(a, one, less)", one=np.eye(8, dtype="f4")[..., None, None], **constants
+    )
+    assert len(values(inner, options={STYLE: 4})) > 200 > 180 > len(values(inner, options={STYLE: 0}))
+    assert len(values(toy("y = Conv(x, v, bias)", **constants), options={STYLE: 4})) < 180
 
 
 def test_a_listed_layer_has_16_bit_outputs():

@@ -8,7 +8,7 @@ import onnx_ir as ir
 from tidl_regress.backends.embedded.constants import Constants, floats_of
 from tidl_regress.backends.embedded.formats import Room
 from tidl_regress.backends.embedded.kernels import NORMS
-from tidl_regress.backends.embedded.storage import WEIGHTED, Fusion, data_inputs
+from tidl_regress.backends.embedded.storage import WEIGHTED, Fusion, data_inputs, is_per_channel
 from tidl_regress.graphs.nodes import Node, Shape
 from tidl_regress.offload.layer import Layer
 
@@ -58,8 +58,7 @@ class Accumulators:
         for at in layer.constants:
             if (values := floats_of(layer, at)) is not None and values.any():
                 scale = self._constants.round_constant(layer, at, bits)
-                is_a_bias = values.size == 1 or values.shape[-3:] == (values.size, 1, 1)
-                if is_a_bias and layer.node.op_type in {"Add", "Sub"}:
+                if is_per_channel(layer.constants[at]) and layer.node.op_type in {"Add", "Sub"}:
                     return min(scales.values(), default=1.0) * (127 if bits == 8 else 1)
                 scales[at] = scale
         if not scales:

@@ -1,7 +1,8 @@
 """Chooses a format for each stored tensor, from its measured range and the scales of what it is made of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import onnx_ir as ir
@@ -19,33 +20,19 @@ from tidl_regress.backends.embedded.formats import (
     symmetric,
     with_scale,
 )
-from tidl_regress.backends.embedded.kernels import (
-    APPROXIMATED_AT_16_BITS,
-    TABLES,
-    as_computed,
-    softmax_scale,
+from tidl_regress.backends.embedded.kernels import APPROXIMATED_AT_16_BITS, as_computed, softmax_scale
+from tidl_regress.backends.embedded.ranges import Ranges, settled, span_of
+from tidl_regress.backends.embedded.storage import WEIGHTED, Fusion, slices_read
+from tidl_regress.backends.embedded.symmetry import (
+    ASYMMETRIC_TABLES_SINCE,
+    has_asymmetric_kernel,
+    symmetric_tensors,
 )
-from tidl_regress.backends.embedded.storage import Fusion
 from tidl_regress.backends.embedded.widths import Widths
-from tidl_regress.compare import Array
 from tidl_regress.offload.layer import Layer, Setup
-
-Ranges = Mapping[ir.Value, Sequence[tuple[float, float]]]
-"""The least and greatest value of a tensor in each frame."""
 
 _HEADROOM = dict.fromkeys(("Gemm", "GlobalAveragePool", "MatMul", "ReduceMean", "ReduceSum"), 1.25)
 _KEEP_SIGN = {*JOINS, "AveragePool", "GlobalAveragePool", "Mul", "Resize", "Upsample"} - {"Sub"}
-_GROWTH_IF_SATURATED = 1.025
-_JOINS_AND_NORMS = "Add Concat InstanceNormalization LayerNormalization Softmax Sum"
-# The firmware from which a layer takes and makes asymmetric tensors, the bit width, and the layers.
-_ASYMMETRIC = (
-    ("0", 8, "Conv Gemm LeakyRelu MatMul"),
-    ("10_01_04_00", 8, f"{_JOINS_AND_NORMS} Gelu"),
-    ("11_00_08_00", 8, "SiLU"),
-    ("11_00_08_00", 16, f"{_JOINS_AND_NORMS} Conv Gemm MatMul"),
-    ("11_01_06_00", 8, " ".join({*TABLES, "Mul"})),
-    ("11_01_06_00", 16, " ".join(TABLES)),
-)
 
 
 class Calibration:
@@ -55,28 +42,32 @@ class Calibration:
         self._ranges, self._setup, self._style = ranges, setup, style_of(setup)
         self._widths = Widths.of(fusions, setup)
         self._iterations = min(setup.advanced("calibration_iterations"), 50)
+        self._keeps_extremes = setup.number("accuracy_level") == 2
         self.formats: dict[ir.Value, Format] = {}
         self.approximations: dict[ir.Node, Callable[[Term], Term]] = {}
+        self.saturations: dict[tuple[ir.Node, int], tuple[float, float]] = {}
+        """By node and position: the bounds of an operand that the layer stores once more."""
         self._scales: dict[ir.Value, float] = {}
         """Also of the tensors that are only moved."""
         self._unsigned: set[ir.Value] = set()
         self.constants = Constants(setup, self._style)
         self.accumulators = Accumulators(self.constants, self._scales)
-        self._needs_symmetry = {
-            value
-            for fusion in fusions
-            if self._style is Style.ASYMMETRIC and not self._may_be_asymmetric(fusion)
-            for value in (*fusion.inputs, *fusion.outputs)
-        }
+        self._symmetric = symmetric_tensors(fusions, self._widths) if self._style is Style.ASYMMETRIC else ()
+        self._slices = slices_read(fusions)
         made = {value for fusion in fusions for value in fusion.outputs}
         for fusion in fusions:
             for value in fusion.inputs:
                 if value not in made and value not in self.formats:
                     self._store(value, self._widths.of_tensor(value))
-            if fusion.only_moves_data:
+            if fusion.only_moves_data or self._joins_one_scale(fusion):
                 self._move(fusion.inputs[0], fusion.outputs)
             else:
                 self._compute(fusion)
+
+    def _joins_one_scale(self, fusion: Fusion) -> bool:
+        scales = {self._scales.get(value) for value in fusion.inputs}
+        is_plain = fusion.kind == "Concat" and not fusion.first.constants
+        return is_plain and len(scales) == 1 and self._is_rescaled(fusion)
 
     def _move(self, source: ir.Value, copies: Sequence[ir.Value]) -> None:
         if source in self._scales:
@@ -90,10 +81,32 @@ class Calibration:
         scale = self.accumulators.scale_of(fusion, inner_bits, self._is_rescaled(fusion), room)
         if bits == 16 and fusion.kind in APPROXIMATED_AT_16_BITS:
             self.approximations[fusion.first.node] = APPROXIMATED_AT_16_BITS[fusion.kind]
+        if fusion.kind in {"Div", "Sub"} and not self._keeps_extremes:
+            self._saturate_second_operand(fusion.first.node, inner_bits)
         for value in fusion.outputs:
             self._store(value, bits, scale, fusion)
             if fusion.kind == "Clip" and value in self._scales:
                 self.accumulators.reach(fusion.first, self._scales[value] / scale, inner_bits)
+
+    def _saturate_second_operand(self, node: ir.Node, bits: int) -> None:
+        """A table layer first stores its negative or its reciprocal, in a calibrated range like any other."""
+        if (operand := node.inputs[1]) is None or operand not in self._scales or operand not in self._ranges:
+            return
+        frames, scale, is_sub = np.array(self._ranges[operand]), self._scales[operand], node.op_type == "Sub"
+        is_rescaled = self._style is Style.ASYMMETRIC and self._setup.firmware_since(ASYMMETRIC_TABLES_SINCE)
+
+        def form_for(low: float, high: float) -> Format | None:
+            if not (extent := max(-low, high)):
+                return None
+            if not is_rescaled:
+                return shifted(extent, True, bits, scale)
+            return asymmetric(low, high, bits) if is_sub else symmetric(extent, True, bits)
+
+        stored = partial(settled, form_for=form_for, iterations=self._iterations, grows=is_rescaled)
+        if is_sub and (form := stored(-frames[:, ::-1])):
+            self.saturations[node, 1] = -form.high / form.scale, -form.low / form.scale
+        elif not is_sub and frames.min() > 0 and (form := stored(1 / frames[:, ::-1])):
+            self.saturations[node, 1] = form.scale / form.high, float(np.finfo(np.float32).max)
 
     def _room_for_weights(self, fusion: Fusion, bits: int) -> Room:
         """A symmetric Conv's bias must fit its accumulator, and a shift must reach its Clip's scale."""
@@ -108,22 +121,9 @@ class Calibration:
             room = replace(room, octave_of=1 / max(map(abs, bounds)) / self._scales[source])
         return room
 
-    def _may_be_asymmetric(self, fusion: Fusion) -> bool:
-        if fusion.only_moves_data:
-            return self._setup.firmware_since("10_01_04_00")
-        op_type, bits = fusion.kind, self._widths.of_arithmetic(fusion)
-        if self._widths.rules_out_zero_points(fusion):
-            return False
-        if op_type == "Gemm" and self._setup.release.since("11.2"):
-            return False  # Seen on a source build.
-        return (op_type != "MatMul" or bool(fusion.first.constants)) and any(
-            bits == width and op_type in layers.split() and self._setup.firmware_since(firmware)
-            for firmware, width, layers in _ASYMMETRIC
-        )
-
     def _is_rescaled(self, fusion: Fusion | None) -> bool:
         """Whether its kernel reaches any scale with a multiplier. The others can only shift."""
-        return self._style is Style.ASYMMETRIC and (fusion is None or self._may_be_asymmetric(fusion))
+        return self._style is Style.ASYMMETRIC and (not fusion or has_asymmetric_kernel(fusion, self._widths))
 
     def _store(self, value: ir.Value, bits: int, scale: float = 1.0, maker: Fusion | None = None) -> None:
         """`scale` is that of the accumulator."""
@@ -137,37 +137,41 @@ class Calibration:
     def _format(self, value: ir.Value, bits: int, scale: float, maker: Fusion | None) -> Format | None:
         if value not in self._ranges:
             return None
-        frames = np.array(self._ranges[value])
-        if maker is None or self._setup.number("accuracy_level") == 2:
-            return self._format_for(frames.min(), frames.max(), value, bits, scale, maker)
-        # Otherwise TIDL averages the frames' extremes, so a frame's outliers can saturate. It then measures
-        # the saturated values again in each iteration, and the range shrinks further.
-        low, high = frames.mean(axis=0)
-        form = self._format_for(low, high, value, bits, scale, maker)
-        for _ in range(self._iterations if len(frames) > 1 else 0):
-            if form:
-                low, high = _measured_again(frames, form, grows=self._is_rescaled(maker))
-                form = self._format_for(low, high, value, bits, scale, maker)
-        return form
+        frames, bounds = np.array(self._ranges[value]), _bounds(maker.layers[-1]) if maker else None
+        slices = [np.array(self._ranges[x]) for x in self._slices.get(value, ()) if x in self._ranges]
+        form_for = partial(self._format_for, value, bits, scale, maker, bool(bounds))
+        if bounds:
+            return form_for(*bounds)
+        heeds_slices = self._is_rescaled(maker) or (maker and maker.kind in WEIGHTED)
+        if slices and heeds_slices and not self._keeps_extremes:
+            return form_for(*span_of(slices, self._iterations))
+        if maker is None or self._keeps_extremes:
+            return form_for(frames.min(), frames.max())
+        return settled(frames, form_for, self._iterations, grows=self._is_rescaled(maker))
 
     def _format_for(
-        self, low: float, high: float, value: ir.Value, bits: int, scale: float, maker: Fusion | None
+        self,
+        value: ir.Value,
+        bits: int,
+        scale: float,
+        maker: Fusion | None,
+        is_clipped: bool,
+        low: float,
+        high: float,
     ) -> Format | None:
-        bounds = _bounds(maker.layers[-1]) if maker else None
-        low, high = bounds or (low, high)
         extent = float(max(-low, high))
         if extent < np.finfo(np.float32).smallest_normal * 2**bits:
             return None
-        signed = bool(low < 0) or maker is None or (not bounds and self._has_a_sign(maker))
+        signed = bool(low < 0) or maker is None or (not is_clipped and self._has_a_sign(maker))
         if self._is_rescaled(maker):
-            if value in self._needs_symmetry:
+            if value in self._symmetric:
                 return symmetric(extent, signed, bits)
             return asymmetric(float(low), float(high), bits)
         if maker and maker.kind == "Softmax":
             return with_scale(softmax_scale(maker, bits), False, bits)
-        if bounds and self._style is not Style.POWER_OF_TWO:
+        if is_clipped and self._style is not Style.POWER_OF_TWO:
             return with_scale(2 ** (bits - signed) / extent, signed, bits)
-        if maker and maker.kind in _HEADROOM and not bounds:
+        if maker and maker.kind in _HEADROOM and not is_clipped:
             extent = float(max(-low, high * _HEADROOM[maker.kind]))
         return shifted(extent, signed, bits, scale)
 
@@ -178,20 +182,6 @@ class Calibration:
         if maker.kind in _KEEP_SIGN and not maker.first.constants:
             return not self._unsigned.issuperset(maker.inputs)
         return True
-
-
-def _measured_again(frames: Array, form: Format, grows: bool) -> tuple[float, float]:
-    """The running mean of each frame's least and greatest value. With `grows`, saturation widens it."""
-    least, most = form.low / form.scale, form.high / form.scale
-    low = high = 0.0
-    for count, (frame_low, frame_high) in enumerate(frames.tolist(), 1):
-        low += (max(frame_low, least) - low) / count
-        high += (min(frame_high, most) - high) / count
-        if grows and count > 1 and frame_high >= most:
-            high *= _GROWTH_IF_SATURATED
-        elif grows and count > 1 and frame_low <= least:
-            low *= _GROWTH_IF_SATURATED
-    return low, high
 
 
 def _bounds(layer: Layer) -> tuple[float, float] | None:

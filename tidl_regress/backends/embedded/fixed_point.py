@@ -9,9 +9,10 @@ import onnx_ir as ir
 from onnx.numpy_helper import from_array
 
 from tidl_regress.backends.embedded.bias_calibration import calibrate_biases
-from tidl_regress.backends.embedded.calibration import Calibration, Ranges, style_of
+from tidl_regress.backends.embedded.calibration import Calibration, style_of
 from tidl_regress.backends.embedded.expression import Term, Writer
 from tidl_regress.backends.embedded.formats import Format, Style
+from tidl_regress.backends.embedded.ranges import Ranges
 from tidl_regress.backends.embedded.storage import Fusion, data_inputs, fusions
 from tidl_regress.compare import Array, Frames
 from tidl_regress.graphs.cpu import frames_on_cpu, run_on_cpu
@@ -109,6 +110,8 @@ def _with_rounding(
                     operand, calibration.formats[value]
                 )
             if value.dtype == ir.DataType.FLOAT:
+                if bounds := calibration.saturations.get((node, index)):
+                    operand = operand.clipped(*bounds)
                 gain = calibration.accumulators.gains.get((node, index), 1)
                 operand = operand if gain == 1 else operand * gain
                 operand = calibration.approximations.get(node, lambda exact: exact)(operand)

@@ -1,6 +1,7 @@
 """Which tensors TIDL stores in fixed point, and which never leave a layer's accumulator."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,7 @@ MOVE_ONLY = frozenset(
     """DepthToSpace Dropout Expand Flatten Gather GatherElements GatherND Identity MaxPool Pad ReduceMax
     ReduceMin Reshape Slice SpaceToDepth Split Squeeze Tile TopK Transpose Unsqueeze""".split()  # noqa: SIM905
 )
+_REARRANGE = {"Flatten", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
 _FIRST_SETTING = {
     **dict.fromkeys(
         ("Clip", "DequantizeLinear", "Dropout", "Pow", "QuantizeLinear", "Resize", "Upsample"), 1
@@ -99,6 +101,33 @@ def fusions(graph: ir.Graph, setup: Setup, offloaded: Collection[str]) -> list[F
         fusion.layers.append(layer)
         found[node] = fusion
     return list(found.values())
+
+
+def slices_read(fusions: Sequence[Fusion]) -> dict[ir.Value, list[ir.Value]]:
+    """The tensors that are read only in slices, however they are rearranged on the way; with the slices."""
+    found: dict[ir.Value, list[ir.Value]] = {}
+    read_whole: set[ir.Value] = set()
+    readers = Counter(value for fusion in fusions for value in fusion.inputs)
+    for fusion in reversed(fusions):
+        is_rearranged = fusion.kind in _REARRANGE and fusion.outputs[0] not in read_whole
+        slices = found.get(fusion.outputs[0], []) if is_rearranged else fusion.outputs * _is_a_slice(fusion)
+        for value in fusion.inputs:
+            found.setdefault(value, []).extend(slices)
+            is_read_elsewhere = value.is_graph_output() or len(value.uses()) > readers[value]
+            if is_read_elsewhere or not (slices and fusion.only_moves_data):
+                read_whole.add(value)
+    return {value: slices for value, slices in found.items() if value not in read_whole}
+
+
+def _is_a_slice(fusion: Fusion) -> bool:
+    indices = fusion.first.constants.get(1)
+    takes_one_index = fusion.kind == "Gather" and indices is not None and indices.size == 1
+    return takes_one_index or fusion.kind in {"Slice", "Split"}
+
+
+def is_per_channel(constant: ir.TensorProtocol) -> bool:
+    """Or one number for all channels."""
+    return constant.size == 1 or tuple(constant.shape)[-3:] == (constant.size, 1, 1)
 
 
 def data_inputs(node: Node) -> dict[int, ir.Value]:
