@@ -15,8 +15,9 @@ def toy(kernel=5, row=False):
 
 
 def inputs(rng, **params):
-    # Cubed, so that large values are rare and a wide window's maximum still varies.
-    return {"x": rng.uniform(-1, 1, (1, 8, 8, 8)).astype("float32") ** 3}
+    x = rng.uniform(-1, 1, (1, 8, 8, 8)).astype("float32")
+    # Cubed, so that a wide window's maximum still varies. The last bit of `x**3` depends on the CPU.
+    return {"x": x * x * x}
 
 
 trigger = refused_by("pool_kernel", where=lambda node: any(side > 3 for side in window(node).kernel))
