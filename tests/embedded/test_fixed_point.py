@@ -79,7 +79,7 @@ def test_asymmetric_tensors_spend_no_codes_on_an_empty_side_unless_they_leave_th
     inner = toy(
         "a = Conv(x, v, bias) y = Conv(a, one, less)", one=np.eye(8, dtype="f4")[..., None, None], **constants
     )
-    assert len(values(inner, options={STYLE: 4})) > 200 > 180 > len(values(inner, options={STYLE: 0}))
+    assert len(values(inner, options={STYLE: 4})) > 220 > 180 > len(values(inner, options={STYLE: 0}))
     assert len(values(toy("y = Conv(x, v, bias)", **constants), options={STYLE: 4})) < 180
 
 
