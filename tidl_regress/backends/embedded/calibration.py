@@ -53,7 +53,7 @@ class Calibration:
         self.constants = Constants(setup, self._style)
         self.accumulators = Accumulators(self.constants, self._scales)
         self._symmetric = symmetric_tensors(fusions, self._widths) if self._style is Style.ASYMMETRIC else ()
-        self._slices = slices_read(fusions)
+        self._slices = {} if self._keeps_extremes else slices_read(fusions)
         made = {value for fusion in fusions for value in fusion.outputs}
         for fusion in fusions:
             for value in fusion.inputs:
@@ -65,9 +65,9 @@ class Calibration:
                 self._compute(fusion)
 
     def _joins_one_scale(self, fusion: Fusion) -> bool:
-        scales = {self._scales.get(value) for value in fusion.inputs}
-        is_plain = fusion.kind == "Concat" and not fusion.first.constants
-        return is_plain and len(scales) == 1 and self._is_rescaled(fusion)
+        if fusion.kind != "Concat" or fusion.first.constants:
+            return False
+        return len({self._scales.get(value) for value in fusion.inputs}) == 1 and self._is_rescaled(fusion)
 
     def _move(self, source: ir.Value, copies: Sequence[ir.Value]) -> None:
         if source in self._scales:
@@ -137,14 +137,14 @@ class Calibration:
     def _format(self, value: ir.Value, bits: int, scale: float, maker: Fusion | None) -> Format | None:
         if value not in self._ranges:
             return None
-        frames, bounds = np.array(self._ranges[value]), _bounds(maker.layers[-1]) if maker else None
-        slices = [np.array(self._ranges[x]) for x in self._slices.get(value, ()) if x in self._ranges]
+        bounds = _bounds(maker.layers[-1]) if maker else None
         form_for = partial(self._format_for, value, bits, scale, maker, bool(bounds))
         if bounds:
             return form_for(*bounds)
-        heeds_slices = self._is_rescaled(maker) or (maker and maker.kind in WEIGHTED)
-        if slices and heeds_slices and not self._keeps_extremes:
+        slices = [np.array(self._ranges[x]) for x in self._slices.get(value, ()) if x in self._ranges]
+        if slices and (self._is_rescaled(maker) or (maker and maker.kind in WEIGHTED)):
             return form_for(*span_of(slices, self._iterations))
+        frames = np.array(self._ranges[value])
         if maker is None or self._keeps_extremes:
             return form_for(frames.min(), frames.max())
         return settled(frames, form_for, self._iterations, grows=self._is_rescaled(maker))

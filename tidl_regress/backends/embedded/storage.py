@@ -109,8 +109,10 @@ def slices_read(fusions: Sequence[Fusion]) -> dict[ir.Value, list[ir.Value]]:
     read_whole: set[ir.Value] = set()
     readers = Counter(value for fusion in fusions for value in fusion.inputs)
     for fusion in reversed(fusions):
-        is_rearranged = fusion.kind in _REARRANGE and fusion.outputs[0] not in read_whole
-        slices = found.get(fusion.outputs[0], []) if is_rearranged else fusion.outputs * _is_a_slice(fusion)
+        if fusion.kind in _REARRANGE and fusion.outputs[0] not in read_whole:
+            slices = found.get(fusion.outputs[0], [])
+        else:
+            slices = fusion.outputs if _is_a_slice(fusion) else []
         for value in fusion.inputs:
             found.setdefault(value, []).extend(slices)
             is_read_elsewhere = value.is_graph_output() or len(value.uses()) > readers[value]
