@@ -15,9 +15,9 @@ CONSTANTS = {"w": weights(8, 8, 3, 3), "v": weights(8, 8, 1, 1)}
 TWO_LAYERS = toy("a = Conv(x, w) b = Relu(a) y = Conv(b, v)", **CONSTANTS)
 
 
-def values(model, **kwargs):
-    every_node = [node.name for node in model.graph.node]
-    frames = fixed_point_outputs(model, seeded_inputs(model), config(**kwargs), every_node)
+def values(model, arm=(), **kwargs):
+    offloaded = [node.name for node in model.graph.node if node.name not in arm]
+    frames = fixed_point_outputs(model, seeded_inputs(model), config(**kwargs), offloaded)
     return np.unique([frame["y"] for frame in frames])
 
 
@@ -76,11 +76,13 @@ def test_a_scale_after_a_conv_is_folded_into_its_weights():
 
 def test_asymmetric_tensors_spend_no_codes_on_an_empty_side_unless_they_leave_the_subgraph():
     constants = {"bias": floats(*[1.5] * 8), "less": floats(*[-1.5] * 8), **CONSTANTS}
-    inner = toy(
-        "a = Conv(x, v, bias) y = Conv(a, one, less)", one=np.eye(8, dtype="f4")[..., None, None], **constants
-    )
+    constants["one"] = np.eye(8, dtype="f4")[..., None, None]
+    body = "a = Conv(x, v, bias) y = Conv(a, one, less)"
+    inner = toy(body, **constants)
     assert len(values(inner, options={STYLE: 4})) > 220 > 180 > len(values(inner, options={STYLE: 0}))
     assert len(values(toy("y = Conv(x, v, bias)", **constants), options={STYLE: 4})) < 180
+    also_on_arm = toy(f"{body} z = Softsign(a)", outputs="y, z", **constants)
+    assert len(values(also_on_arm, arm=["z"], options={STYLE: 4})) < 180
 
 
 def test_a_listed_layer_has_16_bit_outputs():

@@ -45,7 +45,9 @@ def symmetric_tensors(fusions: Sequence[Fusion], widths: Widths) -> set[ir.Value
     """A subgraph's inputs and outputs are among them, since its conversions have no zero point."""
     read = {value for fusion in fusions for value in fusion.inputs}
     made = {value for fusion in fusions for value in fusion.outputs}
-    found = (read ^ made) | {value for value in made if value.is_graph_output()}
+    inside = {layer.node for fusion in fusions for layer in fusion.layers}
+    leaving = {value for value in made if value.is_graph_output() or not inside.issuperset(value.consumers())}
+    found = (read ^ made) | leaving
     for fusion in reversed(fusions):
         passes_it_on = fusion.only_moves_data and not found.isdisjoint(fusion.outputs)
         if passes_it_on or not has_asymmetric_kernel(fusion, widths):
