@@ -3,11 +3,11 @@
 FOLDER holds each network as NAME.onnx, with fixed input shapes, and its real frames as NAME.npz.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.figures import Figure, absolute, count, main
+from benchmarks import real_tools
+from benchmarks.figures import Figure, count, main
 from tidl_regress.backends.tidl.installs import Install, Registry
 from tidl_regress.catalog import Catalog, load_catalog
 from tidl_regress.catalog.header import Symptom
@@ -81,13 +81,5 @@ def registered(sdk: str, soc: str, tools: Path, tools_python: Path, no_planner: 
     return target
 
 
-def options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--tools", type=absolute, required=True, help="The tidl_tools folder")
-    parser.add_argument("--tools-python", type=absolute, required=True)
-    parser.add_argument("--sdk", default="11_02_04_00")
-    parser.add_argument("--soc", default="am68a")
-    parser.add_argument("--no-planner", action="store_true", help="The tools are a source build")
-
-
 if __name__ == "__main__":
-    main(figures, folder_with=[], options=options)
+    main(figures, folder_with=[], options=real_tools.add_options)

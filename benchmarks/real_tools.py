@@ -15,7 +15,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tools-python", type=absolute, required=True)
     parser.add_argument("--sdk", default="11_02_04_00")
     parser.add_argument("--soc", default="am68a")
-    parser.add_argument("--no-planner", action="store_true")
+    parser.add_argument("--no-planner", action="store_true", help="The tools are a source build")
 
 
 def open_tools(
