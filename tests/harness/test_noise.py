@@ -9,6 +9,7 @@ from tests.embedded.support import config, toy
 from tidl_regress.backends.base import Run
 from tidl_regress.backends.embedded import EmbeddedBackend, fixed_point_outputs
 from tidl_regress.catalog.evidence import Known
+from tidl_regress.compare import compare
 from tidl_regress.graphs import floats, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.harness import subject as judging
@@ -54,6 +55,20 @@ def test_scores_that_share_a_scale_with_boxes_are_a_loss_of_accuracy_with_advice
 
 def test_lost_scores_do_not_excuse_wrong_boxes():
     assert in_fixed_point(subject_of(HEAD), lambda y: y[..., ::-1]).kind is Kind.WRONG_OUTPUT
+
+
+def test_an_output_that_rounds_to_nothing_does_not_excuse_a_far_worse_one():
+    faint = subject_of(toy("s = Softmax(x) y = Relu(s)", shape=(1, 2000)))
+    assert in_fixed_point(faint).kind is Kind.ACCURACY_LOSS
+    assert in_fixed_point(faint, lambda y: y + 0.1).kind is Kind.WRONG_OUTPUT
+
+
+def test_one_infinity_that_rounding_explains_does_not_excuse_the_other_values():
+    right = np.random.default_rng(0).normal(size=(4, 32))
+    spoilt = np.where(right == right.max(), np.inf, right)
+    healthy, alike, negated = (compare([{"y": y}], [{"y": right}]) for y in (spoilt, spoilt, -spoilt))
+    assert alike.beyond_noise(healthy, 0.05) is None
+    assert negated.beyond_noise(healthy, 0.05).detail == "y holds NaN or infinity"
 
 
 @pytest.mark.parametrize("style", [0, 4])

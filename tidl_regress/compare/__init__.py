@@ -62,8 +62,8 @@ class Difference:
             for name, seen in self.outputs.items()
             if seen.wrong_shape > healthy.outputs[name].wrong_shape
             or seen.error > max(limit, NOISE_MARGIN * healthy.outputs[name].error)
-            # A small part that rounding destroys does not excuse the large ones.
-            or seen.coarse_error > max(limit, NOISE_MARGIN * healthy.outputs[name].coarse_error)
+            # A small part that rounding destroys does not excuse the large ones, nor does one NaN.
+            or seen.finite_error > max(limit, NOISE_MARGIN * healthy.outputs[name].finite_error)
         }
         return Difference.worst_of(faulty) if faulty else None
 

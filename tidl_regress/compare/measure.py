@@ -34,6 +34,12 @@ class Distance(NamedTuple):
     """The same, by a scale that is at least the whole output's. Small parts cannot inflate this one."""
     detail: str
     wrong_shape: bool = False
+    despite_flaw: Optional[float] = None
+    """The coarse error of the finite values, where NaN or a constant output makes both errors infinite."""
+
+    @property
+    def finite_error(self) -> float:
+        return self.coarse_error if self.despite_flaw is None else self.despite_flaw
 
 
 def distance(name: str, seen: Sequence[Any], reference: Sequence[Any], meaning: Optional[str]) -> Distance:
@@ -62,15 +68,23 @@ def _between(name: str, seen: Any, reference: Any, meaning: Optional[str]) -> Di
         return Distance(0.0, 0.0, f"{name} is exact")
     meaning, is_whole = meaning or _likely_meaning(reference), reference.dtype.kind in "biu"
     seen, reference = seen.astype(np.float64), reference.astype(np.float64)
+    flaw, unmeasurable = _flaw(seen, reference), ~(np.isfinite(seen) & np.isfinite(reference))
+    seen[unmeasurable] = reference[unmeasurable] = 0
+    if not flaw and (seen == seen[0]).all() and share_due_to_input(reference) > 1e-3:
+        flaw = "is the same for every input"
+    found = _measured(name, seen, reference, meaning, is_whole)
+    return Distance(math.inf, math.inf, f"{name} {flaw}", despite_flaw=found.coarse_error) if flaw else found
+
+
+def _flaw(seen: Any, reference: Any) -> str:
     finite = np.isfinite(reference)
     if not np.isfinite(seen[finite]).all():
-        return Distance(math.inf, math.inf, f"{name} holds NaN or infinity")
-    if not np.allclose(seen[~finite], reference[~finite], equal_nan=True):
-        return Distance(math.inf, math.inf, f"{name} lacks the reference's NaN or infinity")
-    seen[~finite] = reference[~finite] = 0
-    if (seen == seen[0]).all() and share_due_to_input(reference) > 1e-3:
-        return Distance(math.inf, math.inf, f"{name} is the same for every input")
+        return "holds NaN or infinity"
+    is_alike = np.allclose(seen[~finite], reference[~finite], equal_nan=True)
+    return "" if is_alike else "lacks the reference's NaN or infinity"
 
+
+def _measured(name: str, seen: Any, reference: Any, meaning: str, is_whole: bool) -> Distance:
     if meaning == AMOUNTS:
         errors = list(_errors_of_amounts(seen, reference, is_whole))
         error, _, where = max(errors, key=lambda found: found[0])
