@@ -83,8 +83,8 @@ def figures(folder: Path, outputs: Path | None) -> Iterator[Figure]:
         }
     found: dict[str, list[bool]] = defaultdict(list)
     for row in map(json.loads, (folder / "results.jsonl").read_text().splitlines()):
-        has_outputs = row["kind"] in {Kind.OK, Kind.WRONG_OUTPUT, Kind.WRONG_SHAPE}
-        if row["label"] == "healthy" or (outputs and row["label"] == "fails" and has_outputs):
+        has_outputs = outputs and (outputs / f"{row['model']}.npz").exists()
+        if row["label"] == "healthy" or (row["label"] == "fails" and has_outputs):
             half = "held out" if int(row["model"].rpartition("_")[2]) % 2 else "tuned on"
             for what, is_right in findings(row, onnx.load_from_string(models[row["model"]]), outputs):
                 found[f"{half}: {what}"].append(is_right)
