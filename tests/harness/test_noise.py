@@ -63,6 +63,12 @@ def test_an_output_that_rounds_to_nothing_does_not_excuse_a_far_worse_one():
     assert in_fixed_point(faint, lambda y: y + 0.1).kind is Kind.WRONG_OUTPUT
 
 
+def test_a_detector_with_nothing_to_detect_may_be_a_step_off_and_no_more():
+    empty = subject_of(toy("logits = Sub(x, far) y = Sigmoid(logits)", far=floats(18)), bits=16)
+    assert in_fixed_point(empty, lambda y: y + 2**-15).kind is Kind.ACCURACY_LOSS
+    assert in_fixed_point(empty, lambda y: y + 2**-10).kind is Kind.WRONG_OUTPUT
+
+
 def test_one_infinity_that_rounding_explains_does_not_excuse_the_other_values():
     right = np.random.default_rng(0).normal(size=(4, 32))
     spoilt = np.where(right == right.max(), np.inf, right)
