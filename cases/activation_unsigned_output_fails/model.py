@@ -1,11 +1,14 @@
-from tidl_regress.graphs import parse
-from tidl_regress.graphs.precision import is_asymmetric
+from tidl_regress.graphs import parse, weights
+from tidl_regress.graphs.precision import changes_width, is_asymmetric, is_listed
 
 TWIN = {"op": "Tanh"}
 PARAMETERS = {"op": ["HardSigmoid", "Abs", "Tanh"]}
 
 
-def toy(op="HardSigmoid"):
+def toy(op="HardSigmoid", after_conv=False):
+    if after_conv:
+        body = f"features = Conv<kernel_shape=[1,1]>(x, w) [active] y = {op}(features)"
+        return parse(f"toy (float[1,8,8,8] x) => (y) {{ {body} }}", w=weights(8, 8, 1, 1))
     return parse(f"toy (float[1,8,8,8] x) => (y) {{ [active] y = {op}(x) }}")
 
 
@@ -13,4 +16,5 @@ def trigger(node, config):
     if not is_asymmetric(config):
         return False
     has_few_tables = (config.soc.name, config.bits) in {("am62a", 8), ("am62a", 16), ("am67a", 16)}
-    return has_few_tables or (config.bits == 16 and node.op_type == "HardSigmoid")
+    is_wide = config.bits == 16 or is_listed(node, config, "output_feature") or changes_width(node, config)
+    return has_few_tables or (is_wide and node.op_type == "HardSigmoid")
