@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -13,7 +14,9 @@ from tidl_regress.backends.base import Run
 from tidl_regress.backends.embedded import EmbeddedBackend
 from tidl_regress.backends.embedded.widths import WIDE_OUTPUTS, WIDE_WEIGHTS
 from tidl_regress.catalog import load_catalog
+from tidl_regress.compare import Distance
 from tidl_regress.diagnose import diagnose
+from tidl_regress.diagnose.advice import Adviser
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
 from tidl_regress.graphs import floats, parse, weights
@@ -168,12 +171,18 @@ def test_a_defect_is_named_although_the_outputs_are_within_the_limit(tmp_path):
     assert "A defect, in 1 layer. On these inputs the outputs are still within the limit." in ended.out
 
 
-@pytest.mark.parametrize(("peak", "conclusion"), [(10, "defect"), (1e4, "quantisation")])
-def test_an_unknown_fault_is_only_noted_where_rounding_alone_ruins_the_model(peak, conclusion, monkeypatch):
+@pytest.mark.parametrize(
+    ("peak", "inherited", "conclusion"),
+    [(10, 0.1, "defect"), (1e4, 0.1, "quantisation"), (10, 0.4, "quantisation")],
+)
+def test_an_unknown_fault_is_only_noted_where_rounding_does_as_much(peak, inherited, conclusion, monkeypatch):
     class Observed(EmbeddedBackend):
         origin = Origin.TIDL
 
-    monkeypatch.setattr("tidl_regress.diagnose.diagnosis.faulty_layers", lambda layers, bits: layers[-1:])
+    def the_last_is_faulty(layers, bits):
+        return [replace(layers[-1], own=Distance(0.6, 0.6, ""), inherited=inherited)]
+
+    monkeypatch.setattr("tidl_regress.diagnose.diagnosis.faulty_layers", the_last_is_faulty)
     w = weights(8, 8, 1, 1)
     w[0, 0] = peak
     model = parse("g (float[1,8,8,8] x) => (y) { a = Conv(x, w) y = Tanh(a) }", w=w)
@@ -182,6 +191,22 @@ def test_an_unknown_fault_is_only_noted_where_rounding_alone_ruins_the_model(pea
     found = diagnose(subject, Runner(Observed()), find_target("09_02_09_00", "am68a"), load_catalog())
     assert found.conclusion == conclusion
     assert bool(found.defects) != any("y (Tanh) is far off" in note for note in found.notes)
+
+
+@pytest.mark.parametrize(("gate", "is_advised"), [("Sigmoid", True), ("HardSigmoid", False)])
+def test_no_advice_leads_into_a_defect_that_stops_the_run(gate, is_advised):
+    model = parse(
+        f"g (float[1,8,8,8] x) => (y) {{ a = Conv(x, w, far) b = Conv(a, one, back) y = {gate}(b) }}",
+        w=weights(8, 8, 1, 1),
+        one=np.eye(8, dtype="f4")[..., None, None],
+        far=floats(*[60] * 8),
+        back=floats(*[-60] * 8),
+    )
+    job = Job(model, seeded_inputs(model), Options())
+    subject = Subject(job, run_on_cpu(model, job.inputs), limit=1e-4)
+    given = Compiled.of(Runner(EmbeddedBackend()), subject, find_target("11_02_04_00", "am68a"))
+    (advice,) = Adviser(given, load_catalog()).last_resort()
+    assert ("advanced_options:quantization_scale_type" in advice.options) == is_advised
 
 
 def test_a_failed_compile_goes_to_triage(tmp_path):

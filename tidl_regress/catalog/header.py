@@ -34,6 +34,12 @@ class Symptom(StrEnum):
     OTHER = "other"
 
 
+STOPPING = frozenset(
+    {Symptom.COMPILE_ERROR, Symptom.CRASH, Symptom.HANG, Symptom.RUNTIME_ERROR, Symptom.WRONG_SHAPE}
+)
+"""With one of these, a run gives no outputs that can be compared."""
+
+
 def _releases_named(name: str) -> list[Release]:
     # A team's own case may name a new release that the table lacks, but not a misspelt old one.
     if (full_id := release_id(name)) and full_id > NEWEST.id and full_id not in RELEASES:

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from tidl_regress.catalog import Catalog
+from tidl_regress.catalog.header import STOPPING
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.diagnose.losses import Losses
 from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
 from tidl_regress.harness.noise import healthy_difference
-from tidl_regress.options import OptionValue
+from tidl_regress.options import Config, Options, OptionValue
 from tidl_regress.outcome import Outcome
+from tidl_regress.scan.network import Network
+from tidl_regress.scan.scanner import Scanner
 
 SHARE_OF_LIMIT = 0.6
 """Advice aims this far below the limit, since a new calibration rounds every layer anew."""
@@ -44,6 +47,9 @@ class Adviser:
             MOST_OPTIMISM, max(1, (outcome.error or 0) / (outcome.healthy_error or math.inf))
         )
         """How far the embedded backend is off on this model."""
+        self._network = Network.read(compiled.subject.job.model, {})
+        self._harmless = self._stopped_by(compiled.options)
+        """The model did run in spite of these."""
 
     def advice(self) -> list[Advice]:
         """The cheapest first. Beside an option, it gives a list for those who must keep their scale type."""
@@ -113,5 +119,14 @@ class Adviser:
             return compiled.outcome.error or math.inf
         if key not in self._errors:
             job = replace(compiled.subject.job, options=compiled.options.updated(changes))
-            self._errors[key] = healthy_difference(job, compiled.target, compiled.run.placement).error
+            self._errors[key] = (
+                math.inf
+                if self._stopped_by(job.options) - self._harmless
+                else healthy_difference(job, compiled.target, compiled.run.placement).error
+            )
         return self._optimism * self._errors[key]
+
+    def _stopped_by(self, options: Options) -> set[str]:
+        """The known cases that are likely to leave the model without outputs under these options."""
+        found = Scanner(Config(self._compiled.target, options), self._catalog).scan(self._network)
+        return {each.case.id for each in found.findings if each.blocks and each.symptom in STOPPING}

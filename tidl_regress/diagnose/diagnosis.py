@@ -28,6 +28,8 @@ TELLING_IN_FLOAT = 1 / 50
 """A smaller error in float, as a share of the floor in fixed point, does that model no harm."""
 REACH = 3
 """So many nodes after a layer, one may still set that layer's range."""
+OWN_OVER_INHERITED = 2
+"""A layer that adds no more than this many times its inherited error may only be calibrated badly."""
 _WRONG = (Kind.WRONG_OUTPUT, Kind.WRONG_SHAPE)
 
 
@@ -56,6 +58,10 @@ class Defect:
     def is_plain(self) -> bool:
         """So that it counts even where the outputs do not suffer."""
         return self.is_known or self.layer.error > max(LIMITS[16], NOISE_MARGIN**2 * self.layer.healthy)
+
+    @property
+    def inherits_as_much(self) -> bool:
+        return self.layer.error <= OWN_OVER_INHERITED * (self.layer.inherited or 0)
 
     @property
     def suspects(self) -> list[str]:
@@ -111,8 +117,9 @@ def diagnose(
         notes += [f"{each.layer.titles[-1]} is far off, but the outputs do not suffer." for each in defects]
         return Diagnosis(Conclusion.HEALTHY, given, in_float, notes=notes)
     # Where rounding alone ruins a model, calibration measures garbage and may set any range.
-    if kind is Kind.ACCURACY_LOSS and (given.outcome.healthy_error or math.inf) >= GARBAGE:
-        unsure = [each for each in defects if each.bits == bits and not each.is_known]
+    is_ruined = kind is Kind.ACCURACY_LOSS and (given.outcome.healthy_error or math.inf) >= GARBAGE
+    unsure = [each for each in defects if each.bits == bits and not each.is_known]
+    if is_ruined or (bits != 32 and all(each in unsure and each.inherits_as_much for each in defects)):
         notes += [f"{x.layer.titles[-1]} is far off. Diagnose again once the loss is cured." for x in unsure]
         defects = [each for each in defects if each not in unsure]
     can_be_rounding = kind is not Kind.WRONG_SHAPE and bits != 32 and given.layers

@@ -11,7 +11,7 @@ import numpy as np
 from tidl_regress.catalog import Case, Catalog
 from tidl_regress.catalog.evidence import State
 from tidl_regress.catalog.explain import Explanation, FailedModel
-from tidl_regress.catalog.header import Symptom
+from tidl_regress.catalog.header import STOPPING, Symptom
 from tidl_regress.catalog.status import status
 from tidl_regress.errors import UserError
 from tidl_regress.files import write_whole
@@ -28,9 +28,6 @@ from tidl_regress.reduce.search import OutOfChecks, Search
 from tidl_regress.reduce.sizes import shrink_sizes
 from tidl_regress.targets import Target
 
-STOPPING = frozenset(
-    {Symptom.COMPILE_ERROR, Symptom.CRASH, Symptom.HANG, Symptom.RUNTIME_ERROR, Symptom.WRONG_SHAPE}
-)
 DEFECTS = STOPPING | {Symptom.WRONG_OUTPUT}
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tidl_regress.backends.base import Backend
+from tidl_regress.catalog.header import STOPPING
 from tidl_regress.errors import Unavailable, UserError
 from tidl_regress.files import cache_home
 from tidl_regress.graphs.cpu import run_on_cpu
@@ -29,7 +30,6 @@ from tidl_regress.results.changes import Change, Effect, classify, state
 from tidl_regress.results.report import Result, Swept
 from tidl_regress.results.verdict import Verdict
 from tidl_regress.sweep.causes import (
-    STOPPING,
     KnownCauses,
     operators_of,
     save_piece,
