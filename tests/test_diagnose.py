@@ -18,10 +18,11 @@ from tidl_regress.compare import Distance
 from tidl_regress.diagnose import diagnose
 from tidl_regress.diagnose.advice import Adviser
 from tidl_regress.diagnose.compiled import Compiled
-from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
+from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision, with_every_wide_tensor
 from tidl_regress.graphs import floats, parse, weights
 from tidl_regress.graphs.cpu import run_on_cpu, seeded_inputs
 from tidl_regress.graphs.names import rename
+from tidl_regress.graphs.view import view
 from tidl_regress.harness.models import ModelOptions, model_subject
 from tidl_regress.harness.runner import Runner
 from tidl_regress.harness.subject import Subject
@@ -207,6 +208,20 @@ def test_no_advice_leads_into_a_defect_that_stops_the_run(gate, is_advised):
     given = Compiled.of(Runner(EmbeddedBackend()), subject, find_target("11_02_04_00", "am68a"))
     (advice,) = Adviser(given, load_catalog()).last_resort()
     assert ("advanced_options:quantization_scale_type" in advice.options) == is_advised
+
+
+def test_advice_is_scanned_with_the_tensors_that_a_list_widens_on_its_way():
+    model = parse(
+        """g (float[1,8,8,8] x) => (y) {
+            a = Conv(x, w) moved = Transpose<perm=[0,1,3,2]>(a) gate = HardSigmoid(x) y = Mul(moved, gate)
+        }""",
+        w=weights(8, 8, 1, 1),
+    )
+    job = Job(model, seeded_inputs(model), Options({WIDE_OUTPUTS: "a"}))
+    subject = Subject(job, run_on_cpu(model, job.inputs))
+    given = Compiled.of(Runner(EmbeddedBackend()), subject, find_target("11_02_04_00", "am68a"))
+    widened = with_every_wide_tensor(given, job.options, view(model).graph)
+    assert set(widened.listed(WIDE_OUTPUTS)) == {"a", "moved", "gate"}
 
 
 def test_a_failed_compile_goes_to_triage(tmp_path):

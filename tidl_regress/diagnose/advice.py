@@ -8,7 +8,7 @@ from tidl_regress.catalog import Catalog
 from tidl_regress.catalog.header import STOPPING
 from tidl_regress.diagnose.compiled import Compiled
 from tidl_regress.diagnose.losses import Losses
-from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision
+from tidl_regress.diagnose.mixed_precision import Lists, MixedPrecision, with_every_wide_tensor
 from tidl_regress.harness.noise import healthy_difference
 from tidl_regress.options import Config, Options, OptionValue
 from tidl_regress.outcome import Outcome
@@ -128,5 +128,6 @@ class Adviser:
 
     def _stopped_by(self, options: Options) -> set[str]:
         """The known cases that are likely to leave the model without outputs under these options."""
+        options = with_every_wide_tensor(self._compiled, options, self._network.viewed.graph)
         found = Scanner(Config(self._compiled.target, options), self._catalog).scan(self._network)
         return {each.case.id for each in found.findings if each.blocks and each.symptom in STOPPING}

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import onnx_ir as ir
+
 from tidl_regress.backends.embedded.calibration import style_of
 from tidl_regress.backends.embedded.formats import Style
 from tidl_regress.backends.embedded.storage import Fusion, fusions
@@ -32,6 +34,16 @@ class Lists(NamedTuple):
 
     def less(self, other: "Lists") -> "Lists":
         return Lists(self.outputs - other.outputs, self.weights - other.weights)
+
+
+def with_every_wide_tensor(compiled: Compiled, options: Options, graph: ir.Graph) -> Options:
+    """Triggers read only the list, and TIDL also widens some neighbours of what is listed."""
+    assert compiled.run.placement
+    setup = Setup.of(Config(compiled.target, options))
+    layers = fusions(graph, setup, on_c7x(compiled.subject.job.model, compiled.run.placement))
+    widths = Widths.of(layers, setup)
+    wide = [str(x.name) for layer in layers for x in layer.outputs if widths.of_tensor(x) > options.bits]
+    return options.updated({WIDE_OUTPUTS: ",".join(wide)}) if wide else options
 
 
 class MixedPrecision:
